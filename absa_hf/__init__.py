@@ -1,0 +1,77 @@
+"""Aspect-based sentiment analysis for the Hugging Face stack. Importing it registers the models and the pipeline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from transformers import AutoConfig, AutoModel
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .checkpoints import DEFAULT_MODEL, FOLDER, bundled
+from .core.configuration_absa import AbsaConfig
+from .core.configuration_joint import JointConfig
+from .core.modeling_absa import AbsaModel
+from .core.modeling_joint import JointModel
+from .core.pipeline_absa import AbsaPipeline
+
+if TYPE_CHECKING:
+    from .data.reading import read_records
+    from .data.schema import features
+    from .data.splits import split_by_text
+    from .evaluation.scoring import evaluate_model, score
+    from .training.collator import AbsaCollator
+    from .training.lora import add_lora
+    from .training.trainer import AbsaTrainer
+
+__version__ = "0.1.0"
+__all__ = [
+    "AbsaCollator",
+    "AbsaConfig",
+    "AbsaModel",
+    "AbsaPipeline",
+    "AbsaTrainer",
+    "JointConfig",
+    "JointModel",
+    "add_lora",
+    "bundled",
+    "evaluate_model",
+    "features",
+    "read_records",
+    "score",
+    "split_by_text",
+]
+
+ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel}
+
+# These need `datasets`, `peft` or the Trainer, which take seconds to import and which prediction does without.
+_LAZY = {
+    "read_records": ".data.reading",
+    "features": ".data.schema",
+    "split_by_text": ".data.splits",
+    "evaluate_model": ".evaluation.scoring",
+    "score": ".evaluation.scoring",
+    "AbsaCollator": ".training.collator",
+    "add_lora": ".training.lora",
+    "AbsaTrainer": ".training.trainer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
+
+for _model in ARCHITECTURES.values():
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
+PIPELINE_REGISTRY.register_pipeline(
+    "absa",
+    pipeline_class=AbsaPipeline,
+    pt_model=AutoModel,
+    default={"model": (str(FOLDER / DEFAULT_MODEL), "main")},
+    type="text",
+)

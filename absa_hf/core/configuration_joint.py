@@ -1,0 +1,43 @@
+"""The configuration of the one-pass model."""
+
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+
+from .configuration_absa import AbsaConfig
+
+
+@strict
+class JointConfig(AbsaConfig):
+    """Settings of `JointModel`, besides those of `AbsaConfig`.
+
+    Args:
+        passage_tokens: The most tokens in a passage. A longer sentence is read in overlapping windows.
+        max_span_tokens: The most tokens in a found term or opinion, and the overlap on each side of a window.
+        head_size: The width of the layers above the encoder.
+        dropout: Applied to the encoder's output and before the sentiment layer.
+        finds_terms: Whether the model learns to find terms. Without it, it only judges given ones.
+        finds_opinions: Whether it learns to find opinion words.
+        term_threshold: The least probability at which a term is reported.
+        opinion_threshold: The same for an opinion.
+    """
+
+    model_type = "absa-joint"
+    keys_to_ignore_at_inference = ["term_spans", "detection_scores", "opinion_spans", "opinion_scores"]
+
+    passage_tokens: int = 128
+    max_span_tokens: int = 24
+    head_size: int = 192
+    dropout: float | int = 0.1
+    finds_terms: bool = True
+    finds_opinions: bool = True
+    term_threshold: float | int = 0.4
+    opinion_threshold: float | int = 0.4
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if not 0 < 2 * self.max_span_tokens < self.passage_tokens:
+            raise ValueError(
+                f"passage_tokens={self.passage_tokens} leaves no room between two overlaps of max_span_tokens="
+                f"{self.max_span_tokens}. Make it more than twice as large."
+            )
+        super().__post_init__(**kwargs)

@@ -1,0 +1,72 @@
+"""Loading a pretrained encoder, and delta checkpoints, which store only what training changed in one."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModel, PreTrainedModel
+from transformers.utils import logging
+
+DELTA_NAME = "delta.safetensors"
+DOWN, UP = ".low_rank_down", ".low_rank_up"
+"""A weight `w` of the encoder is updated by the product of the tensors `w + UP` and `w + DOWN`."""
+
+
+@contextmanager
+def quiet_loading() -> Iterator[None]:
+    """Hold back transformers' bar and report on the weights, for a caller that checks them itself."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)
+
+
+def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
+    """The encoder less its sentence pooler, which would never get a gradient and which some checkpoints lack."""
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None  # type: ignore[assignment]
+    return encoder
+
+
+def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
+    """A pretrained encoder in fp32, with every weight accounted for."""
+    with quiet_loading():
+        encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **hub_options)
+    if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
+        raise OSError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}. Use a complete encoder.")
+    return encoder
+
+
+def weights_hash(weights: Mapping[str, torch.Tensor]) -> str:
+    """A SHA-256 digest of the values, whatever names a release of transformers gives them."""
+    digests = sorted(hashlib.sha256(tensor.contiguous().numpy().data).digest() for tensor in weights.values())
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def load_delta(path: str, name: str, expected: Mapping[str, Any], **hub_options: Any) -> dict[str, torch.Tensor]:
+    """A whole model's fp32 weights: those of the encoder `name` with the low-rank updates, and the file's others."""
+    delta = load_file(path)
+    if len(delta) != expected["tensors"]:
+        raise OSError(f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again.")
+    encoder = load_encoder(name, **hub_options).state_dict()
+    if (found := weights_hash(encoder)) != expected["encoder_hash"]:
+        raise OSError(
+            f"The weights of {name} (digest {found[:12]}) are not those that this model was trained over "
+            f"({expected['encoder_hash'][:12]}). Delete that encoder from the Hugging Face cache to fetch it again, "
+            "or upgrade absa-hf."
+        )
+    weights = {f"encoder.{key}": tensor for key, tensor in encoder.items()}
+    for key, tensor in delta.items():
+        if key.endswith(UP):
+            target = key.removesuffix(UP)
+            weights[target] = weights[target] + tensor.float() @ delta[target + DOWN].float()
+        elif not key.endswith(DOWN):
+            weights[key] = tensor.float()
+    return weights

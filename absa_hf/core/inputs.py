@@ -1,0 +1,81 @@
+"""What a caller asks about one text, checked and put in one form."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Number
+from typing import Any
+
+from .records import Record, brief, check_length, check_span, gold_record, gold_terms
+from .words import PhraseFinder, Span
+
+REQUEST_KEYS = ("terms", "categories", "segments")
+
+
+@dataclass
+class Request:
+    """One text and what is wanted of it."""
+
+    text: str
+    spans: list[Span] | None = None
+    """The terms to judge, in text order. None asks the model to find them."""
+    not_mentioned: list[str] = field(default_factory=list)
+    """What was asked for and does not occur."""
+    gold: Record | None = None
+    """The labels, when the model is to learn from the text."""
+
+
+def asked_of(item: Any) -> dict[str, Any]:
+    """The requests that an input carries itself."""
+    return {key: item[key] for key in REQUEST_KEYS if item.get(key) is not None} if isinstance(item, Mapping) else {}
+
+
+def read_request(item: Any, terms: Any = None) -> Request:
+    """The request for a text or a `{"text": ...}` mapping."""
+    if isinstance(item, Mapping):
+        if "text" not in item:
+            raise ValueError(f"There is no key 'text' among {brief(list(item))}. Put the review under that key.")
+        item = item["text"]
+    request = Request(as_text(item))
+    if terms is not None:
+        request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
+    return request
+
+
+def gold_request(record: Mapping[str, Any]) -> Request:
+    """The request that teaches a model a labelled record."""
+    gold = gold_record(record)
+    return Request(gold["text"], list(gold_terms(gold)), gold=gold)
+
+
+def as_text(value: Any) -> str:
+    """A cell as text: a missing value is empty, and a number is its digits."""
+    if isinstance(value, str):
+        check_length(value)
+        return str(value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' own, known without importing it
+        return ""
+    if isinstance(value, Number):
+        return str(value) if value == value else ""
+    raise TypeError(f"Expected a text, not the {type(value).__name__} {brief(value)}. Convert it to a string first.")
+
+
+def as_terms(terms: Any) -> list[Any]:
+    """`terms` as a list; a lone term stands for a list of one."""
+    return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str | Mapping) else [terms]
+
+
+def _locate(text: str, terms: list[Any]) -> tuple[list[Span], list[str]]:
+    spans: set[Span] = set()
+    absent: dict[str, None] = {}
+    finder = None
+    for term in terms:
+        if isinstance(term, Mapping):
+            spans.add(check_span(text, term.get("start"), term.get("end")))
+        elif isinstance(term, str) and term.strip():
+            finder = finder or PhraseFinder(text)
+            spans.update(found := finder.find(term))
+            if not found:
+                absent[str(term)] = None
+        else:
+            raise ValueError(f"{brief(term)} is no term. Give words, or offsets as {{'start': 4, 'end': 11}}.")
+    return sorted(spans), list(absent)

@@ -1,0 +1,190 @@
+"""The base of every architecture: what the pipeline, the trainer and the scorer rely on."""
+
+import copy
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import torch
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import ModelOutput, cached_file
+
+from .configuration_absa import AbsaConfig
+from .encoders import DELTA_NAME, load_delta, load_encoder, quiet_loading, without_pooler
+from .inputs import Request, asked_of, gold_request, read_request
+from .records import Record, gold_record, sentiment_labels
+
+if TYPE_CHECKING:
+    from .pipeline_absa import AbsaPipeline  # noqa: F401 (this line makes every save copy the file)
+
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
+
+
+class AbsaModel(PreTrainedModel):
+    """A model that carries its tokenizer and knows how records become its tensors, and its outputs records.
+
+    An architecture implements `forward` and four steps. `split` turns each request into pieces (passages, say, or
+    sentence-term pairs), whose `len` is their cost in tokens. `collate` turns any pieces into the arguments of
+    `forward`, `decode` reads a finding for each piece off the output, and `assemble` makes a record of a request's
+    findings.
+    """
+
+    config: AbsaConfig
+    config_class = AbsaConfig
+    _auto_class = "AutoModel"
+    _supports_sdpa = True
+    supports_gradient_checkpointing = True
+    # A checkpoint saved during LoRA training holds merged weights, and the factors only for resuming.
+    _keys_to_ignore_on_load_unexpected = [r"\.lora_[AB]\."]
+
+    serves: ClassVar[tuple[str, ...]] = ()
+    """Which of `terms`, `categories` and `segments` a caller may give."""
+    reads_passages: ClassVar[bool] = False
+    """Whether it reads several sentences at once, and so has to see such runs in training."""
+
+    def __init__(self, config: AbsaConfig, encoder: PreTrainedModel | None = None) -> None:
+        super().__init__(config)
+        self._tokenizer: PreTrainedTokenizerBase | None = None
+        if config.encoder_config is not None:
+            self.encoder = encoder or without_pooler(AutoModel.from_config(config.encoder_config))
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__module__.rpartition(".")[0] != __name__.rpartition(".")[0]:
+            cls._auto_class = None  # or saving a user's subclass would publish the user's own file
+
+    @property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        """The tokenizer, which is saved and loaded with the model."""
+        if self._tokenizer is None:
+            raise AttributeError("The model has no tokenizer. Build it with `from_encoder`, or set `model.tokenizer`.")
+        return self._tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        self._tokenizer = tokenizer
+
+    def get_input_embeddings(self) -> torch.nn.Module:
+        """The encoder's word embeddings."""
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: torch.nn.Module) -> None:
+        """Replace the encoder's word embeddings."""
+        self.encoder.set_input_embeddings(value)
+
+    def split(self, requests: Sequence[Request]) -> Sequence[Sequence[Sized]]:
+        """The pieces of each request. There may be none."""
+        raise NotImplementedError
+
+    def collate(self, pieces: Sequence[Any], labelled: bool = False) -> dict[str, torch.Tensor]:
+        """The arguments of `forward`, with the labels if the pieces come from `labelled` records."""
+        raise NotImplementedError
+
+    def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
+        """What the model found in each piece."""
+        raise NotImplementedError
+
+    def assemble(self, request: Request, findings: Sequence[Any]) -> Record:
+        """The record that answers a request, from the findings of its pieces in order."""
+        raise NotImplementedError
+
+    @property
+    def finds_terms(self) -> bool:
+        """Whether the model finds terms in raw text."""
+        return False
+
+    @classmethod
+    def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
+        """The configuration values that follow from the training data."""
+        labels = sentiment_labels(records)
+        if len(labels) < 2:
+            raise ValueError(f"The records hold the sentiments {labels}. A model needs examples of at least two.")
+        return {"id2label": dict(enumerate(labels))}
+
+    def request(self, item: Any, **asked: Any) -> Request:
+        """Check one input. What the input itself asks for takes the place of `asked`."""
+        asked |= asked_of(item)
+        for key in asked:
+            if key not in self.serves:
+                instead = " or ".join(f"`{name}=`" for name in self.serves) or "the text alone"
+                raise ValueError(f"{type(self).__name__} cannot answer for given `{key}`. Leave it out, or use {instead}.")
+        return read_request(item, asked.get("terms"))
+
+    def encode(self, inputs: Iterable[Any], *, labelled: bool = False) -> dict[str, torch.Tensor]:
+        """The arguments of `forward`, on the CPU, for a list of the pipeline's inputs or of `labelled` records."""
+        inputs = [inputs] if isinstance(inputs, str | Mapping) else inputs
+        requests = [gold_request(item) if labelled else self.request(item) for item in inputs]
+        return self.collate([piece for pieces in self.split(requests) for piece in pieces], labelled)
+
+    @classmethod
+    def from_encoder(
+        cls, encoder: str | PathLike[str], *, records: Iterable[Mapping[str, Any]] | None = None, **settings: Any
+    ) -> Self:
+        """A new model, ready to train, over a pretrained encoder.
+
+        Args:
+            encoder: A Hub id or a folder.
+            records: The training data, which decides the labels and what else the model can learn.
+            settings: Values for the configuration, and options of the Hub such as `token` and `revision`.
+        """
+        name = str(encoder)
+        hub_options = {key: settings.pop(key) for key in (*_HUB_OPTIONS, "revision") if key in settings}
+        known = {field.name for field in dataclasses.fields(cls.config_class)}
+        if unknown := sorted(settings.keys() - known):
+            own = known - {field.name for field in dataclasses.fields(AbsaConfig)} | {"id2label", "language"}
+            raise TypeError(f"{cls.config_class.__name__} has no setting {unknown[0]!r}. Use any of {sorted(own)}.")
+        if records is not None:
+            settings = cls.settings_for([gold_record(record) for record in records]) | settings
+
+        pretrained = load_encoder(name, **hub_options)
+        if isinstance(pretrained.config, AbsaConfig):
+            raise ValueError(f"{name} is a whole ABSA model, not an encoder. Load it with `from_pretrained`.")
+        settings["encoder_name"] = None if Path(name).exists() else name
+        # Or the new configuration would reset the attention that the encoder has picked.
+        settings["attn_implementation"] = {"encoder_config": pretrained.config._attn_implementation}
+        model = cls(cls.config_class(**settings | {"encoder_config": pretrained.config}), pretrained)
+        model.tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
+        return model.train()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load a checkpoint, whole or delta, with its tokenizer. A missing weight is an error."""
+        name = str(pretrained_model_name_or_path)
+        hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        place = hub_options | {key: kwargs[key] for key in ("revision", "subfolder") if key in kwargs}
+        wants_report = kwargs.pop("output_loading_info", False)
+        config = kwargs.pop("config", None) or name
+        if isinstance(config, str | PathLike):
+            with quiet_loading():
+                config, kwargs = cls.config_class.from_pretrained(config, return_unused_kwargs=True, **kwargs)
+        if config.model_type != cls.config_class.model_type:
+            raise ValueError(
+                f"{name} holds a model of type {config.model_type!r}, not {cls.config_class.model_type!r}. Use "
+                f"`AutoModel.from_pretrained`, or `{cls.__name__}.from_encoder` to train a new model over an encoder."
+            )
+
+        source: str | None = name
+        if config.delta is not None:
+            path = str(cached_file(name, DELTA_NAME, **place))
+            kwargs["state_dict"] = load_delta(path, config.encoder_name, config.delta, **hub_options)
+            source, config = None, copy.deepcopy(config)
+            config.delta = None
+        with quiet_loading():
+            model, report = super().from_pretrained(
+                source, *args, config=config, output_loading_info=True, **{"use_safetensors": True} | kwargs | place
+            )
+        if missing := sorted(report["missing_keys"]):
+            raise OSError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save or download it again.")
+        model.name_or_path = model.config.name_or_path = name
+        model.tokenizer = AutoTokenizer.from_pretrained(name, config=config.get_text_config(), **place)
+        return (model, report) if wants_report else model
+
+    def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
+        """Write a complete checkpoint: the weights, the tokenizer and the code that runs them."""
+        if Path(save_directory).is_file():
+            raise NotADirectoryError(f"{save_directory} is a file. Give a folder to save the model in.")
+        super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+        if is_main_process:
+            self.tokenizer.save_pretrained(save_directory)

@@ -1,0 +1,237 @@
+"""The one-pass model: terms, their sentiment and their opinion words, all read off one encoding of a passage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .configuration_joint import JointConfig
+from .inputs import Request
+from .modeling_absa import AbsaModel
+from .passages import WORD_END, WORD_START, cut_passages, tokenize
+from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
+from .records import Record, gold_terms, prediction
+from .tagging import IGNORE, SpanTagger, best_spans, tag_loss, without_overlaps
+
+_REACH = 32  # distances in tokens are told apart up to here
+_BARRIERS = 8
+_ATTENTION_HEADS = 4
+
+
+@dataclass
+class JointOutput(ModelOutput):
+    """One entry per term of the whole batch: the given terms in order, then the found ones, which may overlap.
+
+    Args:
+        loss: Set when `labels` are given. The opinion spans are then left out.
+        logits: The sentiment, `(terms, num_labels)`.
+        term_spans: Each term's row in the batch, first token and end, `(terms, 3)`.
+        detection_scores: The probability that each span is a term, `(terms,)`; 1 for a given one.
+        opinion_spans: Each opinion's index among the terms, first token and end, `(opinions, 3)`.
+        opinion_scores: Their probabilities, `(opinions,)`.
+    """
+
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+    term_spans: torch.Tensor | None = None
+    detection_scores: torch.Tensor | None = None
+    opinion_spans: torch.Tensor | None = None
+    opinion_scores: torch.Tensor | None = None
+
+
+class TermReader(nn.Module):
+    """Looks at a passage from each of its terms, for the term's sentiment and its opinion words.
+
+    A token is described by its state, the term's state, their distance, and what lies between them. For the last,
+    each token learns how much of a barrier it is ("but", a full stop), and the barriers on the way are added up.
+    """
+
+    def __init__(self, hidden_size: int, config: JointConfig) -> None:
+        super().__init__()
+        size = config.head_size
+        self.token = nn.Linear(hidden_size, size)
+        self.term = nn.Linear(hidden_size, size, bias=False)
+        self.distance = nn.Embedding(2 * _REACH + 1, size)
+        self.barrier = nn.Linear(hidden_size, _BARRIERS)
+        self.between = nn.Linear(_BARRIERS, size, bias=False)
+        self.mix = nn.Linear(size, size)
+        self.norm = nn.LayerNorm(size)
+        self.opinion_tagger = SpanTagger(size)
+        self.attention = nn.Linear(size, _ATTENTION_HEADS, bias=False)
+        self.dropout = nn.Dropout(config.dropout)
+        self.classifier = nn.Linear(hidden_size + _ATTENTION_HEADS * size, config.num_labels)
+
+    def forward(self, states: torch.Tensor, mask: torch.Tensor, terms: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The sentiment logits `(terms, num_labels)` and the opinion tags' logits `(terms, seq, 2)`."""
+        rows, firsts, ends = terms.unbind(dim=1)
+        positions = torch.arange(states.shape[1], device=states.device)
+        nearest = positions.clamp(firsts[:, None], ends[:, None] - 1)  # (terms, seq): the term's token nearest to each
+        distances = positions - nearest
+
+        owners, inside = (distances == 0).nonzero(as_tuple=True)
+        term_states = states.new_zeros(len(terms), states.shape[2]).index_add(0, owners, states[rows[owners], inside])
+        term_states = term_states / (ends - firsts)[:, None]  # (terms, hidden)
+
+        passed = (self.barrier(states).float() - 2).sigmoid().cumsum(dim=1)  # (batch, seq, barriers)
+        openness = (-(passed[rows] - passed[rows[:, None], nearest]).abs()).exp()  # (terms, seq, barriers)
+
+        pairs = self.token(states).index_select(0, rows) + self.term(term_states)[:, None]  # (terms, seq, size)
+        pairs = pairs + self.distance(distances.clamp(-_REACH, _REACH) + _REACH)
+        pairs = functional.gelu(pairs + self.between(4 * openness.to(states.dtype)))
+        pairs = self.norm(pairs + functional.gelu(self.mix(pairs)))
+
+        scores = self.attention(pairs)  # (terms, seq, heads)
+        weights = scores.masked_fill(~mask[rows, :, None], torch.finfo(scores.dtype).min).softmax(dim=1)
+        evidence = (weights.transpose(1, 2) @ pairs).flatten(1)  # (terms, heads * size)
+        logits = self.classifier(self.dropout(torch.cat([term_states, evidence], dim=1)))
+        return logits, self.opinion_tagger(pairs)
+
+
+class JointModel(AbsaModel):
+    """Finds terms, judges them and finds their opinion words, with one encoder pass however many terms there are.
+
+    Example:
+        ```python
+        model = JointModel.from_encoder("sentence-transformers/all-MiniLM-L6-v2", records=records)
+        model(**model.encode([{"text": "The curry was superb.", "terms": ["curry"]}])).logits  # (1, num_labels)
+        ```
+    """
+
+    config: JointConfig
+    config_class = JointConfig
+    accepts_loss_kwargs = True
+    serves = ("terms",)
+    reads_passages = True
+
+    def __init__(self, config: JointConfig, encoder: PreTrainedModel | None = None) -> None:
+        if config.encoder_config is None:
+            raise ValueError("JointConfig has no `encoder_config`. Build the model with `JointModel.from_encoder`.")
+        super().__init__(config, encoder)
+        hidden_size = self.encoder.config.hidden_size
+        self.dropout = nn.Dropout(config.dropout)
+        self.term_tagger = nn.Sequential(
+            nn.Linear(hidden_size, config.head_size), nn.GELU(), SpanTagger(config.head_size)
+        )
+        self.reader = TermReader(hidden_size, config)
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor | None = None,
+        token_type_ids: torch.Tensor | None = None,
+        word_edges: torch.Tensor | None = None,
+        term_spans: torch.Tensor | None = None,
+        search: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        term_tags: torch.Tensor | None = None,
+        opinion_tags: torch.Tensor | None = None,
+        num_items_in_batch: torch.Tensor | int | None = None,
+    ) -> JointOutput:
+        """Run a batch of passages. `encode` makes these arguments; a tokenizer's output will also do.
+
+        Args:
+            input_ids: `(batch, seq)`, with the two special tokens and padded on the right.
+            attention_mask: `(batch, seq)`.
+            token_type_ids: Accepted from a tokenizer and not used, as a passage is one segment.
+            word_edges: Where spans may begin and end, `(batch, seq)`. By default, at any ordinary token.
+            term_spans: The first token and the end of each given term, `(batch, terms, 2)`, padded with zeros.
+            search: The rows in which to find terms, `(batch,)`. By default all, unless `term_spans` is given.
+            labels: The sentiment of the given terms, `(batch, terms)`. Here and below, -100 is not known.
+            term_tags: Whether a term begins and whether it ends at each token, `(batch, seq, 2)`.
+            opinion_tags: The same for the opinions of each given term, `(batch, terms, seq, 2)`.
+            num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
+        """
+        if not torch.is_tensor(input_ids):
+            raise TypeError("The model takes tensors. Use `model.encode`, or the tokenizer's `return_tensors='pt'`.")
+        config = self.config
+        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+        if word_edges is None:
+            word_edges = functional.pad(mask[:, 2:], (1, 1)) * (WORD_START + WORD_END)
+        states = self.dropout(self.encoder(input_ids=input_ids, attention_mask=mask.long()).last_hidden_state)
+        term_logits = self.term_tagger(states)  # (batch, seq, 2)
+
+        if search is None:
+            search = mask.new_full((len(mask),), term_spans is None)
+        if term_spans is None:
+            term_spans = input_ids.new_zeros(len(mask), 0, 2)
+        given = term_spans[..., 1] > 0  # (batch, terms)
+        terms = torch.cat([given.nonzero()[:, :1], term_spans[given]], dim=1)  # (terms, 3)
+        found, scores = best_spans(
+            term_logits.detach(), word_edges * search[:, None], config.term_threshold, config.max_span_tokens
+        )
+        terms, scores = torch.cat([terms, found]), torch.cat([scores.new_ones(len(terms)), scores])
+        logits, opinion_logits = self.reader(states, mask, terms)
+
+        if labels is None:
+            edges = word_edges[terms[:, 0]] * config.finds_opinions
+            opinions = best_spans(opinion_logits.detach(), edges, config.opinion_threshold, config.max_span_tokens)
+            return JointOutput(None, logits, terms, scores, *opinions)
+
+        loss = functional.cross_entropy(logits.float(), labels[given], ignore_index=IGNORE, reduction="sum")
+        if term_tags is not None:
+            loss = loss + tag_loss(term_logits, term_tags)
+        if opinion_tags is not None:
+            loss = loss + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
+        count = (labels != IGNORE).sum() if num_items_in_batch is None else torch.as_tensor(num_items_in_batch)
+        return JointOutput(loss / count.clamp(min=1), logits, terms, scores)
+
+    @property
+    def finds_terms(self) -> bool:
+        return self.config.finds_terms
+
+    @classmethod
+    def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
+        """Besides the labels: terms and opinions are found only if some records annotate them exhaustively."""
+        annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
+        if not annotated:
+            raise ValueError("No record has a term with a place in its text, and JointModel learns from terms.")
+        return super().settings_for(records) | {
+            "finds_terms": any("terms" in record["complete"] for record in records),
+            "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
+        }
+
+    def request(self, item: Any, **asked: Any) -> Request:
+        request = super().request(item, **asked)
+        if request.spans is None and not self.finds_terms:
+            raise ValueError(
+                "This model only judges given terms, as none of its training records was `complete` for terms. "
+                "Name them with `terms=` (`--terms` on the command line)."
+            )
+        return request
+
+    def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
+        config = self.config
+        # Two positions go to the special tokens, and RoBERTa's first two are never used.
+        limit = getattr(self.encoder.config, "max_position_embeddings", 512) - 4
+        size = min(config.passage_tokens, limit)
+        margin = min(config.max_span_tokens, (size - 1) // 2)
+        pieces: list[Sequence[Any]] = []
+        tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
+        for request, tokens in zip(requests, tokenized, strict=True):
+            passages = cut_passages(tokens, request.spans, size, margin, limit)
+            if request.gold is not None:
+                pieces.append(lessons(passages, request.gold, config.labels))
+            else:
+                pieces.append([passage for passage in passages if passage.spans != []])
+        return pieces
+
+    def collate(self, pieces: Sequence[Any], labelled: bool = False) -> dict[str, torch.Tensor]:
+        return (lesson_tensors if labelled else passage_tensors)(pieces, self.tokenizer)
+
+    def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
+        return read_aspects(pieces, outputs, self.config.labels)
+
+    def assemble(self, request: Request, findings: Sequence[Any]) -> Record:
+        aspects = [aspect for found in findings for aspect in found]
+        complete = ["opinions"] if self.config.finds_opinions else []
+        if request.spans is None:
+            spans = [(aspect["start"], aspect["end"]) for aspect in aspects]
+            kept = without_overlaps(spans, [aspect["detection_score"] for aspect in aspects])
+            aspects, complete = [aspects[index] for index in kept], ["terms", *complete]
+        return prediction(request.text, aspects, request.not_mentioned, complete)

@@ -1,0 +1,123 @@
+"""`pipeline("absa")`: texts in, records out, for any architecture."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+from .batching import length_sorted_batches, windows
+from .inputs import REQUEST_KEYS, Request, as_terms
+from .records import Record
+
+_BATCH_OPTIONS = ("batch_size", "batch_tokens")
+_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 16384
+# A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
+_WINDOW_CHARACTERS, _ROW_CHARACTERS = 200_000, 100
+
+
+class AbsaPipeline(Pipeline):
+    """Aspect-based sentiment analysis with any `absa_hf` model.
+
+    Example:
+        ```python
+        absa = pipeline("absa")
+        absa("The curry was superb but our waiter was rude.")
+        absa(["Great screen.", "The battery dies by noon."], terms=["battery"])
+        ```
+    """
+
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_tokenizer = False
+
+    model: Any
+
+    def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
+        if not hasattr(model, "assemble"):
+            raise ValueError(
+                f"{model.name_or_path or 'The model'} is a {type(model).__name__}, not an ABSA model. "
+                "Use a checkpoint trained with absa_hf."
+            )
+        kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and hands it on all the same
+        if (tokenizer := kwargs.pop("tokenizer", None)) is not None:
+            model.tokenizer = tokenizer
+        super().__init__(model, model.tokenizer, *args, **kwargs)
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
+        """Analyse one text or many.
+
+        Args:
+            inputs: A text or a `{"text": ..., "terms": ...}` mapping gives one record. A list, tuple, Series, column or
+                table of them gives a list, and an iterator gives an iterator, both in input order. None and NaN are
+                read as an empty text, and a number as its digits.
+            terms: Judge these instead of finding terms. Words match each whole-word occurrence in any case, and
+                `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
+            batch_tokens: The most tokens, with padding, in a batch.
+            batch_size: The most passages in a batch.
+        """
+        asked, batching, _ = self._sanitize_parameters(**options)
+        asked = self._preprocess_params | asked
+        batching = {"batch_size": self._batch_size} | self._forward_params | batching
+
+        if isinstance(inputs, Set):
+            raise TypeError("A set has no order to match the results to. Pass a list.")
+        if hasattr(inputs, "iterrows"):  # a DataFrame would yield its column names
+            inputs = inputs.to_dict("records")
+        streams = isinstance(inputs, torch.utils.data.Dataset)
+        if isinstance(inputs, str | bytes | Mapping) or not (streams or isinstance(inputs, Iterable)):
+            return next(self._stream([self.preprocess(inputs, **asked)], **batching))
+        requests = self._requests(inputs, asked)
+        if streams or not isinstance(inputs, Sized):
+            return self._stream(requests, **batching)
+        return list(self._stream(list(requests), **batching))  # every input is checked before any work is done
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        known = (*self.model.serves, *_BATCH_OPTIONS)
+        for key, value in options.items():
+            if key not in REQUEST_KEYS and key not in known:
+                raise TypeError(f"The absa pipeline has no option {key!r}. Use any of {', '.join(known)}.")
+            if key in _BATCH_OPTIONS and value is not None and not (isinstance(value, int) and value > 0):
+                raise ValueError(f"{key}={value!r} makes no batch. Give a whole number above 0.")
+        asked = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
+        return asked, {key: options[key] for key in _BATCH_OPTIONS if options.get(key) is not None}, {}
+
+    def preprocess(self, input_: Any, **asked: Any) -> Request:  # type: ignore[override]
+        """Check one input."""
+        return self.model.request(input_, **asked)
+
+    def get_inference_context(self) -> Any:
+        """No gradients, and none of the bookkeeping for them."""
+        return torch.inference_mode
+
+    def _forward(self, input_tensors: Any, **_: Any) -> Any:
+        if self.model.training:  # as a Trainer leaves it
+            self.model.eval()
+        return self.model(**input_tensors)
+
+    def postprocess(self, model_outputs: Any, *, pieces: Sequence[Any] = (), **_: Any) -> list[Any]:
+        """What the model found in each piece of a batch."""
+        return self.model.decode(pieces, model_outputs)
+
+    def _requests(self, inputs: Iterable[Any], asked: dict[str, Any]) -> Iterator[Request]:
+        for index, item in enumerate(inputs):
+            try:
+                yield self.preprocess(item, **asked)
+            except (TypeError, ValueError) as error:
+                error.args = (f"Input {index}: {error}",)
+                raise
+
+    def _stream(
+        self, requests: Iterable[Request], batch_size: int | None = None, batch_tokens: int | None = None
+    ) -> Iterator[Record]:
+        batch_tokens = batch_tokens or (_CPU_BATCH_TOKENS if self.device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS)
+        for window in windows(requests, lambda request: len(request.text) + _ROW_CHARACTERS, _WINDOW_CHARACTERS):
+            split = self.model.split(window)
+            pieces = [piece for own in split for piece in own]
+            findings: dict[int, Any] = {}
+            for indices in length_sorted_batches([len(piece) for piece in pieces], batch_tokens, batch_size):
+                batch = [pieces[index] for index in indices]
+                outputs = self.forward(self.model.collate(batch))
+                findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
+            in_order = (findings[index] for index in range(len(pieces)))
+            for request, own in zip(window, split, strict=True):
+                yield self.model.assemble(request, [next(in_order) for _ in own])

@@ -1,0 +1,85 @@
+"""`read_records`: any supported file of labelled texts, as records."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+
+from datasets import Dataset
+
+from ..core.records import Record, brief, gold_record, is_masked
+from ..core.sentences import encodable
+from .files import FileFormatError, at_line, file_kind, numbered_lines
+from .jsonl import Located, read_jsonl
+from .placeholders import PLACEHOLDER, read_placeholders
+from .schema import to_dataset
+from .semeval import read_arts, read_xml
+from .tuples import ACOS_QUAD, read_acos, read_tuples
+
+logger = logging.getLogger(__name__)
+
+FilePath = str | PathLike[str]
+Reader = Callable[[Path, Sequence[tuple[int, str]]], Iterator[Located]]
+
+
+def read_records(paths: FilePath | Iterable[FilePath], *, encoding: str | None = None) -> Dataset:
+    """The labelled records of one file or several, in order, with the schema of `features`.
+
+    The format is recognised from the content; `docs/records.md` lists them. A term that cannot be placed keeps null
+    offsets, which masks it in training and scoring, and a log line counts those.
+
+    Raises:
+        ValueError: For a bad record, naming its file and line.
+    """
+    paths = [paths] if isinstance(paths, str | PathLike) else paths
+    return to_dataset([record for path in paths for record in read_file(Path(path), encoding)])
+
+
+def read_file(path: Path, encoding: str | None = None) -> list[Record]:
+    """The checked records of one file."""
+    lines = list(numbered_lines(path, encoding))
+    records, masked = [], []
+    for number, given in _reader(path, [line.strip() for _, line in lines if line.strip()])(path, lines):
+        with at_line(path, number):
+            records.append(record := gold_record(given))
+            if encodable(record["text"]) != record["text"]:
+                raise ValueError(f"{brief(record['text'])} holds half of an emoji (a lone surrogate). Remove it.")
+        masked += [(number, aspect["term"]) for aspect in record["aspects"] if is_masked(aspect)]
+    if masked:
+        logger.warning(
+            "%s: masked %d of %d terms, which are absent from their text or occur twice; the first is %s on line %d.",
+            path,
+            len(masked),
+            sum(aspect["term"] is not None for record in records for aspect in record["aspects"]),
+            brief(masked[0][1]),
+            masked[0][0],
+        )
+    return records
+
+
+def _reader(path: Path, lines: list[str]) -> Reader:
+    if not lines:
+        raise FileFormatError(path, None, "The file is empty. Give one that holds records.")
+    first = lines[0]
+    if file_kind(path) in (".jsonl", ".ndjson"):
+        return read_jsonl
+    if re.match(r"<(\?xml|!|sentences|Reviews)", first) or (file_kind(path) == ".xml" and first.startswith("<")):
+        return read_xml
+    if first in ("{", "[") or re.match(r'\[\s*\{|\{\s*"[^"]*"\s*:\s*\{.*"polarity"', first):
+        return read_arts
+    if first.startswith('{"') or re.match(r"\{\s+\"", first):
+        return read_jsonl
+    for line in lines[:20]:
+        if re.search(r"####\s*\[", line):
+            return read_tuples
+        if PLACEHOLDER in line:
+            return read_placeholders
+        if "\t" in line and ACOS_QUAD.search(line):
+            return read_acos
+    raise FileFormatError(
+        path,
+        None,
+        f"It begins with {brief(first)}, which is in no known format. Give JSON Lines records, SemEval or MAMS XML, the "
+        f"three-line {PLACEHOLDER} form, ARTS, or a triplet or quad file.",
+    )

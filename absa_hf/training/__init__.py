@@ -1,0 +1,1 @@
+"""Training: the collator, the Trainer, LoRA, delta checkpoints and model cards."""

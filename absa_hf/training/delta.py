@@ -1,0 +1,40 @@
+"""Writing a delta checkpoint, the small form in which models are bundled."""
+
+import copy
+import json
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+from ..core.encoders import DELTA_NAME, DOWN, UP, load_encoder, weights_hash
+from ..core.modeling_absa import AbsaModel
+from .lora import ADAPTER, lora_layers
+
+
+def save_delta(model: AbsaModel, folder: str | Path) -> None:
+    """Save, in fp16, only what a model with `add_lora` does not share with its Hub encoder."""
+    config = copy.deepcopy(model.config)
+    if config.encoder_name is None:
+        raise ValueError("A delta needs an encoder that others can fetch. Build the model from a Hub id.")
+    pretrained = load_encoder(config.encoder_name).state_dict()
+
+    weights = {key: tensor.cpu() for key, tensor in model.state_dict().items() if ".lora_" not in key}
+    for name, layer in lora_layers(model).items():
+        if torch.equal(layer.base_layer.weight.cpu(), pretrained[f"{name}.weight".removeprefix("encoder.")]):
+            del weights[f"{name}.weight"]
+            weights[f"{name}.weight{DOWN}"] = layer.lora_A[ADAPTER].weight.detach()
+            weights[f"{name}.weight{UP}"] = layer.lora_B[ADAPTER].weight.detach() * layer.scaling[ADAPTER]
+    for key, tensor in pretrained.items():
+        if f"encoder.{key}" in weights and torch.equal(weights[f"encoder.{key}"], tensor):
+            del weights[f"encoder.{key}"]
+
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({key: tensor.half().contiguous() for key, tensor in weights.items()}, folder / DELTA_NAME)
+    config.delta = {"encoder_hash": weights_hash(pretrained), "tensors": len(weights)}
+    config.architectures = [type(model).__name__]
+    # The folder holds no code, so its configuration points to none.
+    saved = {key: value for key, value in config.to_diff_dict().items() if key not in ("auto_map", "custom_pipelines")}
+    (folder / "config.json").write_text(json.dumps(saved, indent=2, sort_keys=True) + "\n", encoding="utf-8")
+    model.tokenizer.save_pretrained(folder)

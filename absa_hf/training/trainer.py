@@ -1,0 +1,111 @@
+"""A `Trainer` that takes records."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import Trainer, TrainingArguments
+from transformers.trainer import TRAINING_ARGS_NAME
+from transformers.trainer_pt_utils import LengthGroupedSampler
+from transformers.trainer_utils import EvalLoopOutput, PredictionOutput
+
+from ..core.modeling_absa import AbsaModel
+from ..core.pipeline_absa import AbsaPipeline
+from ..core.records import gold_record
+from ..data.joining import joined_passages
+from ..data.splits import split_by_text
+from ..evaluation.scoring import evaluate_model
+from .card import model_card
+from .collator import AbsaCollator
+
+
+class AbsaTrainer(Trainer):
+    """A `Trainer` whose datasets are records, with the collator, the scores and the model card filled in.
+
+    If the arguments ask for evaluation and there is no `eval_dataset`, a tenth of the training texts are held out.
+
+    Args:
+        head_learning_rate: The rate of the layers above a pretrained encoder, which start from nothing;
+            `args.learning_rate` is the encoder's. None gives them that rate too.
+        join_sentences: Also train on the short records joined into passages, if the model reads passages. Without it,
+            a model trained on lone sentences is worse on whole reviews.
+    """
+
+    model: AbsaModel
+
+    def __init__(
+        self,
+        model: AbsaModel,
+        args: TrainingArguments | None = None,
+        data_collator: Any = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
+        *,
+        head_learning_rate: float | None = 1e-3,
+        join_sentences: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        args = copy.copy(args) if args else TrainingArguments()
+        args.remove_unused_columns = False
+        args.label_names = ["labels"]
+        args.dataloader_pin_memory &= args.device.type == "cuda"
+        if hasattr(train_dataset, "__len__"):
+            if eval_dataset is None and args.eval_strategy != "no":
+                train_dataset, eval_dataset = split_by_text(train_dataset, seed=args.seed)
+            if join_sentences and model.reads_passages:
+                records = [gold_record(record) for record in train_dataset]
+                train_dataset = records + joined_passages(records)
+        super().__init__(model, args, data_collator or AbsaCollator(model), train_dataset, eval_dataset, **kwargs)
+        self.head_learning_rate = head_learning_rate
+
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        """The usual optimizer, with the heads in groups of their own."""
+        fresh = self.optimizer is None
+        optimizer = super().create_optimizer(model)
+        if fresh and self.head_learning_rate is not None and hasattr(self.model, "encoder"):
+            pretrained = set(self.model.encoder.parameters())
+            for group in list(optimizer.param_groups):
+                heads = [parameter for parameter in group["params"] if parameter not in pretrained]
+                group["params"] = [parameter for parameter in group["params"] if parameter in pretrained]
+                optimizer.add_param_group(group | {"params": heads, "lr": self.head_learning_rate})
+        return optimizer
+
+    def evaluation_loop(self, dataloader: Any, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:  # type: ignore[override]
+        """The loss, and the scores of `evaluate_model`."""
+        output = super().evaluation_loop(dataloader, *args, metric_key_prefix=metric_key_prefix, **kwargs)
+        scores = {} if self.args.prediction_loss_only else evaluate_model(self.model, dataloader.dataset)
+        named = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        return output._replace(metrics=(output.metrics or {}) | named)
+
+    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
+        """The pipeline's record for each row, in order, and the scores that the rows' labels allow."""
+        predictions = list(AbsaPipeline(self.model, device=self.model.device)(test_dataset))
+        scores = evaluate_model(self.model, test_dataset)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
+        return PredictionOutput(predictions, None, metrics)  # type: ignore[arg-type]
+
+    def create_model_card(self, *args: Any, model_name: str | None = None, **kwargs: Any) -> None:
+        """Write `README.md` in the output folder, with the dev scores of the weights that the model now has."""
+        sets = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
+        if self.is_world_process_zero():
+            scores = {name: evaluate_model(self.model, records) for name, records in sets.items() if records is not None}
+            folder = Path(str(self.args.output_dir))
+            name = getattr(self, "hub_model_id", None) or model_name or folder.resolve().name
+            model_card(self.model, name, scores).save(folder / "README.md")
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        records: Any = self.train_dataset if train_dataset is None else train_dataset
+        if self.args.train_sampling_strategy != "group_by_length" or not hasattr(records, "__len__"):
+            return super()._get_train_sampler(train_dataset)
+        batch_size = self.args.train_batch_size * self.args.gradient_accumulation_steps
+        return LengthGroupedSampler(batch_size, lengths=[len(record["text"]) for record in records])
+
+    def _get_eval_sampler(self, eval_dataset: Any) -> None:
+        return None  # in order, also under `group_by_length`
+
+    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
+        super()._save(output_dir, state_dict)
+        if self.args.should_save:
+            Path(str(output_dir or self.args.output_dir), TRAINING_ARGS_NAME).unlink(missing_ok=True)  # a pickle
