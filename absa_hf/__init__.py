@@ -9,14 +9,19 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .checkpoints import DEFAULT_MODEL, FOLDER, bundled
 from .core.configuration_absa import AbsaConfig
 from .core.configuration_joint import JointConfig
+from .core.configuration_lsa import LsaConfig
+from .core.configuration_ram import RamConfig
 from .core.modeling_absa import AbsaModel
 from .core.modeling_joint import JointModel
+from .core.modeling_lsa import LsaModel
+from .core.modeling_ram import RamModel
 from .core.pipeline_absa import AbsaPipeline
 
 if TYPE_CHECKING:
     from .data.reading import read_records
     from .data.schema import features
     from .data.splits import split_by_text
+    from .data.vectors import read_vectors
     from .evaluation.scoring import evaluate_model, score
     from .training.collator import AbsaCollator
     from .training.lora import add_lora
@@ -31,20 +36,26 @@ __all__ = [
     "AbsaTrainer",
     "JointConfig",
     "JointModel",
+    "LsaConfig",
+    "LsaModel",
+    "RamConfig",
+    "RamModel",
     "add_lora",
     "bundled",
     "evaluate_model",
     "features",
     "read_records",
+    "read_vectors",
     "score",
     "split_by_text",
 ]
 
-ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel}
+ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel, "lsa": LsaModel, "ram": RamModel}
 
 # These need `datasets`, `peft` or the Trainer, which take seconds to import and which prediction does without.
 _LAZY = {
     "read_records": ".data.reading",
+    "read_vectors": ".data.vectors",
     "features": ".data.schema",
     "split_by_text": ".data.splits",
     "evaluate_model": ".evaluation.scoring",
@@ -68,6 +79,7 @@ def __dir__() -> list[str]:
 for _model in ARCHITECTURES.values():
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
+AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_MODEL)
 PIPELINE_REGISTRY.register_pipeline(
     "absa",
     pipeline_class=AbsaPipeline,

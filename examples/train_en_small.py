@@ -20,7 +20,7 @@ from absa_hf import AbsaTrainer, JointModel, add_lora, evaluate_model
 from absa_hf.training.delta import save_delta
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
 
 
 def choose_threshold(model: JointModel, dev: dict[str, list[dict]], setting: str, score: str) -> None:
@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--rounds", type=int, default=20, help="passes over SemEval-2014, with a share of the rest")
+    parser.add_argument("--rounds", type=int, default=18, help="passes over SemEval-2014, with a share of the rest")
     parser.add_argument("--learning-rate", type=float, default=1e-3)
     parser.add_argument("--bf16", action="store_true", help="faster on a GPU, or on a CPU that has bf16 instructions")
     options = parser.parse_args()

@@ -93,9 +93,9 @@ def load_model(name: str) -> AbsaModel:
     return AutoModel.from_pretrained(name, config=config)
 
 
-def load_pipeline(options: argparse.Namespace) -> AbsaPipeline:
+def load_pipeline(options: argparse.Namespace, **more: Any) -> AbsaPipeline:
     """The pipeline of `--model` on `--device`."""
-    return AbsaPipeline(load_model(options.model), task="absa", device=options.device)
+    return AbsaPipeline(load_model(options.model), task="absa", device=options.device, **more)
 
 
 def _device(name: str) -> torch.device:

@@ -10,8 +10,9 @@ from tqdm import tqdm
 
 from ..batch.job import check_reviews, predict_reviews, save_jsonl, write_jsonl
 from ..batch.reviews import read_reviews
+from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
-from .common import add_encoding_argument, add_model_arguments, load_pipeline, note
+from .common import add_encoding_argument, add_model_arguments, load_model, load_pipeline, note
 from .display import print_aspects
 
 
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--text", action="append", help="a review to read instead of a file; may be repeated")
     parser.add_argument("--text-column", metavar="NAME", help="the column of reviews, if its name is not a usual one")
     parser.add_argument("--terms", metavar="A,B", type=_terms, help="judge these terms instead of finding terms")
+    parser.add_argument("--extractor", metavar="MODEL", help="what finds terms for a model that only judges them")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT.jsonl", help="write JSON Lines to this file")
     parser.add_argument("--overwrite", action="store_true", help="replace the output file if it exists")
     parser.add_argument("--json", action="store_true", help="print JSON Lines even on a terminal")
@@ -34,11 +36,11 @@ def run(options: argparse.Namespace) -> None:
     asked = {} if options.terms is None else {"terms": options.terms}
     records: Iterable[Record]
     if options.file is None:
-        records, count = load_pipeline(options)(options.text, **asked), len(options.text)
+        records, count = _load(options)(options.text, **asked), len(options.text)
     else:
         reviews = partial(read_reviews, options.file, options.text_column, options.encoding)
         next(reviews(), None)  # a wrong path or column is reported before the model loads
-        absa = load_pipeline(options)
+        absa = _load(options)
         count = check_reviews(options.file, reviews(), partial(absa.preprocess, **asked))
         records = tqdm(predict_reviews(absa, reviews(), **asked), total=count, unit=" reviews", leave=False, disable=None)
 
@@ -49,6 +51,10 @@ def run(options: argparse.Namespace) -> None:
         print_aspects(records)
     else:
         write_jsonl(records, sys.stdout.buffer)
+
+
+def _load(options: argparse.Namespace) -> AbsaPipeline:
+    return load_pipeline(options, **{"extractor": load_model(options.extractor)} if options.extractor else {})
 
 
 def _terms(listed: str) -> list[str]:

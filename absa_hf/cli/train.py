@@ -1,6 +1,7 @@
 """Train a model on labelled reviews. Any option of transformers' TrainingArguments may follow."""
 
 import argparse
+import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from .. import ARCHITECTURES
 from ..core.modeling_absa import AbsaModel
 from ..core.records import Record, gold_terms, is_masked, sentiment_labels
+from ..core.word_vectors import WordVectorModel
 from ..data.splits import split_by_text, without_texts
+from ..data.vectors import read_vectors
 from .common import Parser, add_labelled_arguments, load_model, note, printable, read_labelled
 from .display import print_scores
 
@@ -24,8 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hub id or a folder (default: %(default)s)")
     start.add_argument("--from", dest="start", metavar="MODEL", help="go on from a bundled model, folder or Hub id")
+    start.add_argument("--vectors", metavar="FILE", help="for ram: a GloVe or word2vec file, or `random`")
+    parser.add_argument(
+        "--set", nargs="+", action="extend", default=[], type=setting, metavar="NAME=VALUE", help="of the configuration"
+    )
     parser.add_argument("--lora", nargs="?", const=16, type=int, metavar="RANK", help="train LoRA (rank 16) instead")
     add_labelled_arguments(parser)
+
+
+def setting(assignment: str) -> tuple[str, Any]:
+    """`name=value`, with the value read as a number or a truth value where it is one."""
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{assignment!r} has no value; write it like hops=2")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
+    except ValueError:
+        return name.replace("-", "_"), value
 
 
 def run(options: argparse.Namespace) -> None:
@@ -44,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
     seed = given.get("seed", TrainingArguments.seed)
     train, dev = _read_splits(options, seed)
     set_seed(seed)
-    model = _build_model(options, train + dev)
+    model = _build_model(options, train, dev)
     if options.lora is not None:
         add_lora(model, options.lora)
 
@@ -76,10 +94,19 @@ def _read_splits(options: argparse.Namespace, seed: int) -> tuple[list[Record], 
     return train, dev
 
 
-def _build_model(options: argparse.Namespace, records: list[Record]) -> AbsaModel:
-    architecture = ARCHITECTURES[options.architecture]
+def _build_model(options: argparse.Namespace, train: list[Record], dev: list[Record]) -> AbsaModel:
+    architecture, records = ARCHITECTURES[options.architecture], train + dev
+    settings = {"id2label": architecture.settings_for(records)["id2label"]} if options.start is None else {}
+    settings |= dict(options.set)
+    if options.vectors is not None:
+        if not issubclass(architecture, WordVectorModel):
+            raise ValueError(f"{options.architecture} runs an encoder and reads no --vectors. Use --encoder.")
+        vectors = None if options.vectors == "random" else read_vectors(options.vectors, train)
+        return architecture.from_vectors(vectors, records=train, **settings)
     if options.start is None:
-        return architecture.from_encoder(options.encoder, records=records)
+        return architecture.from_encoder(options.encoder, records=train, **settings)
+    if settings:
+        raise ValueError(f"{options.start} comes with its settings. Leave out --set, or start from an --encoder.")
     model = load_model(options.start)
     if not isinstance(model, architecture):
         raise ValueError(f"{options.start} is a {type(model).__name__}, not a {architecture.__name__}. Use --encoder.")

@@ -19,11 +19,20 @@ def windows(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> 
         yield window
 
 
-def length_sorted_batches(lengths: Sequence[int], max_tokens: int, max_rows: int | None = None) -> Iterator[list[int]]:
-    """Indices into `lengths`, longest first, in batches of at most `max_tokens` with padding, or else of one row."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-    start = 0
-    while start < len(order):
-        rows = min(max(1, max_tokens // max(1, lengths[order[start]])), max_rows or len(order))
-        yield order[start : start + rows]
-        start += rows
+def length_sorted_batches(
+    lengths: Sequence[int], rows: Sequence[int], max_tokens: int, max_items: int | None = None
+) -> Iterator[list[int]]:
+    """Indices of items that each fill some `rows` of some length, longest first, in batches of at most `max_tokens`.
+
+    Padding counts. An item that exceeds the budget is a batch by itself.
+    """
+    batch: list[int] = []
+    filled = 0
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if batch and ((filled + rows[index]) * lengths[batch[0]] > max_tokens or len(batch) == max_items):
+            yield batch
+            batch, filled = [], 0
+        batch.append(index)
+        filled += rows[index]
+    if batch:
+        yield batch

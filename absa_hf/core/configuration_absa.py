@@ -10,6 +10,13 @@ from .records import SENTIMENTS
 FORMAT_VERSION = 1
 
 
+def check_at_least(config: PreTrainedConfig, least: int, *names: str) -> None:
+    """Refuse a number below `least` in any of these settings."""
+    for name in names:
+        if isinstance(value := getattr(config, name), int) and value < least:
+            raise ValueError(f"{name}={value} is too small. Give {least} or more.")
+
+
 @strict
 class AbsaConfig(PreTrainedConfig):
     """The base of every configuration. The sentiments are in `id2label`.

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import logging
 
@@ -50,19 +49,9 @@ def weights_hash(weights: Mapping[str, torch.Tensor]) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
-def load_delta(path: str, name: str, expected: Mapping[str, Any], **hub_options: Any) -> dict[str, torch.Tensor]:
-    """A whole model's fp32 weights: those of the encoder `name` with the low-rank updates, and the file's others."""
-    delta = load_file(path)
-    if len(delta) != expected["tensors"]:
-        raise OSError(f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again.")
-    encoder = load_encoder(name, **hub_options).state_dict()
-    if (found := weights_hash(encoder)) != expected["encoder_hash"]:
-        raise OSError(
-            f"The weights of {name} (digest {found[:12]}) are not those that this model was trained over "
-            f"({expected['encoder_hash'][:12]}). Delete that encoder from the Hugging Face cache to fetch it again, "
-            "or upgrade absa-hf."
-        )
-    weights = {f"encoder.{key}": tensor for key, tensor in encoder.items()}
+def merge_delta(delta: Mapping[str, torch.Tensor], borrowed: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """A whole model's fp32 weights: the `borrowed` ones with the delta's low-rank updates, and its other tensors."""
+    weights = dict(borrowed)
     for key, tensor in delta.items():
         if key.endswith(UP):
             target = key.removesuffix(UP)

@@ -22,6 +22,10 @@ class Request:
     """What was asked for and does not occur."""
     gold: Record | None = None
     """The labels, when the model is to learn from the text."""
+    syntax: Any = None
+    """The caller's own parse of the text, for a model that uses one."""
+    attention: bool = False
+    """Whether each aspect is to show its attention over the words."""
 
 
 def asked_of(item: Any) -> dict[str, Any]:
@@ -29,13 +33,12 @@ def asked_of(item: Any) -> dict[str, Any]:
     return {key: item[key] for key in REQUEST_KEYS if item.get(key) is not None} if isinstance(item, Mapping) else {}
 
 
-def read_request(item: Any, terms: Any = None) -> Request:
+def read_request(item: Any, terms: Any = None, attention: bool = False) -> Request:
     """The request for a text or a `{"text": ...}` mapping."""
-    if isinstance(item, Mapping):
-        if "text" not in item:
-            raise ValueError(f"There is no key 'text' among {brief(list(item))}. Put the review under that key.")
-        item = item["text"]
-    request = Request(as_text(item))
+    fields = item if isinstance(item, Mapping) else {"text": item}
+    if "text" not in fields:
+        raise ValueError(f"There is no key 'text' among {brief(list(fields))}. Put the review under that key.")
+    request = Request(as_text(fields["text"]), syntax=fields.get("syntax"), attention=attention)
     if terms is not None:
         request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
     return request
@@ -44,7 +47,7 @@ def read_request(item: Any, terms: Any = None) -> Request:
 def gold_request(record: Mapping[str, Any]) -> Request:
     """The request that teaches a model a labelled record."""
     gold = gold_record(record)
-    return Request(gold["text"], list(gold_terms(gold)), gold=gold)
+    return Request(gold["text"], list(gold_terms(gold)), gold=gold, syntax=gold.get("syntax"))
 
 
 def as_text(value: Any) -> str:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import ModelOutput, cached_file
 
 from .configuration_absa import AbsaConfig
-from .encoders import DELTA_NAME, load_delta, load_encoder, quiet_loading, without_pooler
+from .encoders import DELTA_NAME, load_encoder, merge_delta, quiet_loading, weights_hash, without_pooler
 from .inputs import Request, asked_of, gold_request, read_request
 from .records import Record, gold_record, sentiment_labels
 
@@ -26,7 +27,7 @@ class AbsaModel(PreTrainedModel):
     """A model that carries its tokenizer and knows how records become its tensors, and its outputs records.
 
     An architecture implements `forward` and four steps. `split` turns each request into pieces (passages, say, or
-    sentence-term pairs), whose `len` is their cost in tokens. `collate` turns any pieces into the arguments of
+    sentence-term pairs), whose `len` is the length of the row, or of each of the `rows`, that they fill. `collate` turns any pieces into the arguments of
     `forward`, `decode` reads a finding for each piece off the output, and `assemble` makes a record of a request's
     findings.
     """
@@ -39,15 +40,21 @@ class AbsaModel(PreTrainedModel):
     # A checkpoint saved during LoRA training holds merged weights, and the factors only for resuming.
     _keys_to_ignore_on_load_unexpected = [r"\.lora_[AB]\."]
 
-    serves: ClassVar[tuple[str, ...]] = ()
-    """Which of `terms`, `categories` and `segments` a caller may give."""
+    serves: tuple[str, ...] = ()
+    """Which of `terms`, `categories`, `segments` and `attention` a caller may ask for."""
+    own_learning_rates: ClassVar[dict[str, float]] = {}
+    """The rates at which `AbsaTrainer` trains these members, whatever the rate of the rest."""
+    runs_encoder: ClassVar[bool] = True
+    """Whether it holds a whole pretrained encoder, as `encoder`."""
     reads_passages: ClassVar[bool] = False
     """Whether it reads several sentences at once, and so has to see such runs in training."""
 
     def __init__(self, config: AbsaConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         self._tokenizer: PreTrainedTokenizerBase | None = None
-        if config.encoder_config is not None:
+        if self.runs_encoder:
+            if config.encoder_config is None:
+                raise ValueError(f"There is no `encoder_config`. Build the model with `{type(self).__name__}.from_encoder`.")
             self.encoder = encoder or without_pooler(AutoModel.from_config(config.encoder_config))
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -95,6 +102,15 @@ class AbsaModel(PreTrainedModel):
         """Whether the model finds terms in raw text."""
         return False
 
+    @property
+    def token_limit(self) -> int:
+        """The most tokens of a text that fit in one row. Two positions are special, and RoBERTa skips two more."""
+        return getattr(self.config.get_text_config(), "max_position_embeddings", 512) - 4
+
+    def training_defaults(self) -> dict[str, Any]:
+        """The `learning_rate` and the least number of `epochs` that suit training the whole model."""
+        return {"learning_rate": 1e-4 if self.encoder.config.hidden_size < 512 else 3e-5, "epochs": 4}
+
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """The configuration values that follow from the training data."""
@@ -109,8 +125,8 @@ class AbsaModel(PreTrainedModel):
         for key in asked:
             if key not in self.serves:
                 instead = " or ".join(f"`{name}=`" for name in self.serves) or "the text alone"
-                raise ValueError(f"{type(self).__name__} cannot answer for given `{key}`. Leave it out, or use {instead}.")
-        return read_request(item, asked.get("terms"))
+                raise ValueError(f"{type(self).__name__} cannot serve `{key}`. Leave it out, or use {instead}.")
+        return read_request(item, **asked)
 
     def encode(self, inputs: Iterable[Any], *, labelled: bool = False) -> dict[str, torch.Tensor]:
         """The arguments of `forward`, on the CPU, for a list of the pipeline's inputs or of `labelled` records."""
@@ -131,20 +147,11 @@ class AbsaModel(PreTrainedModel):
         """
         name = str(encoder)
         hub_options = {key: settings.pop(key) for key in (*_HUB_OPTIONS, "revision") if key in settings}
-        known = {field.name for field in dataclasses.fields(cls.config_class)}
-        if unknown := sorted(settings.keys() - known):
-            own = known - {field.name for field in dataclasses.fields(AbsaConfig)} | {"id2label", "language"}
-            raise TypeError(f"{cls.config_class.__name__} has no setting {unknown[0]!r}. Use any of {sorted(own)}.")
-        if records is not None:
-            settings = cls.settings_for([gold_record(record) for record in records]) | settings
-
+        settings = cls._settings(records, settings)
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):
             raise ValueError(f"{name} is a whole ABSA model, not an encoder. Load it with `from_pretrained`.")
-        settings["encoder_name"] = None if Path(name).exists() else name
-        # Or the new configuration would reset the attention that the encoder has picked.
-        settings["attn_implementation"] = {"encoder_config": pretrained.config._attn_implementation}
-        model = cls(cls.config_class(**settings | {"encoder_config": pretrained.config}), pretrained)
+        model = cls._over(pretrained, settings | {"encoder_name": None if Path(name).exists() else name})
         model.tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
         return model.train()
 
@@ -167,8 +174,7 @@ class AbsaModel(PreTrainedModel):
 
         source: str | None = name
         if config.delta is not None:
-            path = str(cached_file(name, DELTA_NAME, **place))
-            kwargs["state_dict"] = load_delta(path, config.encoder_name, config.delta, **hub_options)
+            kwargs["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
             source, config = None, copy.deepcopy(config)
             config.delta = None
         with quiet_loading():
@@ -188,3 +194,37 @@ class AbsaModel(PreTrainedModel):
         super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
         if is_main_process:
             self.tokenizer.save_pretrained(save_directory)
+
+    @classmethod
+    def borrowed_weights(cls, encoder: PreTrainedModel) -> dict[str, torch.Tensor]:
+        """The weights that the model takes from a pretrained encoder, under its own names for them."""
+        return encoder.state_dict(prefix="encoder.")
+
+    @classmethod
+    def _over(cls, encoder: PreTrainedModel, settings: dict[str, Any]) -> Self:
+        # Unless told, the new configuration resets the attention that the encoder has picked.
+        attention = {"encoder_config": encoder.config._attn_implementation}
+        return cls(cls.config_class(**settings | {"encoder_config": encoder.config}, attn_implementation=attention), encoder)
+
+    @classmethod
+    def _settings(cls, records: Iterable[Mapping[str, Any]] | None, given: dict[str, Any]) -> dict[str, Any]:
+        """The settings that follow from the records, under those given. A misspelt one would be ignored, so it raises."""
+        known = {field.name for field in dataclasses.fields(cls.config_class)}
+        if unknown := sorted(given.keys() - known):
+            own = known - {field.name for field in dataclasses.fields(AbsaConfig)} | {"id2label", "language"}
+            raise TypeError(f"{cls.config_class.__name__} has no setting {unknown[0]!r}. Use any of {sorted(own)}.")
+        return given if records is None else cls.settings_for([gold_record(record) for record in records]) | given
+
+    @classmethod
+    def _delta_weights(cls, path: str, config: Any, hub_options: dict[str, Any]) -> dict[str, torch.Tensor]:
+        delta, expected = load_file(path), config.delta
+        if len(delta) != expected["tensors"]:
+            raise OSError(f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again.")
+        borrowed = cls.borrowed_weights(load_encoder(config.encoder_name, **hub_options))
+        if (found := weights_hash(borrowed)) != expected["encoder_hash"]:
+            raise OSError(
+                f"The weights of {config.encoder_name} (digest {found[:12]}) are not those that this model was trained "
+                f"over ({expected['encoder_hash'][:12]}). Delete that encoder from the Hugging Face cache to fetch it "
+                "again, or upgrade absa-hf."
+            )
+        return merge_delta(delta, borrowed)

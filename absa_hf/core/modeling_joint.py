@@ -12,11 +12,13 @@ from transformers.utils import ModelOutput
 
 from .configuration_joint import JointConfig
 from .inputs import Request
+from .layers import masked_softmax, mean_loss
 from .modeling_absa import AbsaModel
 from .passages import WORD_END, WORD_START, cut_passages, tokenize
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
 from .records import Record, gold_terms, prediction
-from .tagging import IGNORE, SpanTagger, best_spans, tag_loss, without_overlaps
+from .tagging import SpanTagger, best_spans, tag_loss, without_overlaps
+from .terms import listed_terms, signed_offsets, span_means
 
 _REACH = 32  # distances in tokens are told apart up to here
 _BARRIERS = 8
@@ -69,13 +71,9 @@ class TermReader(nn.Module):
     def forward(self, states: torch.Tensor, mask: torch.Tensor, terms: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The sentiment logits `(terms, num_labels)` and the opinion tags' logits `(terms, seq, 2)`."""
         rows, firsts, ends = terms.unbind(dim=1)
-        positions = torch.arange(states.shape[1], device=states.device)
-        nearest = positions.clamp(firsts[:, None], ends[:, None] - 1)  # (terms, seq): the term's token nearest to each
-        distances = positions - nearest
-
-        owners, inside = (distances == 0).nonzero(as_tuple=True)
-        term_states = states.new_zeros(len(terms), states.shape[2]).index_add(0, owners, states[rows[owners], inside])
-        term_states = term_states / (ends - firsts)[:, None]  # (terms, hidden)
+        distances = signed_offsets(firsts, ends, states.shape[1])  # (terms, seq)
+        nearest = torch.arange(states.shape[1], device=states.device) - distances  # the term's token nearest to each
+        term_states = span_means(states, rows, distances)  # (terms, hidden)
 
         passed = (self.barrier(states).float() - 2).sigmoid().cumsum(dim=1)  # (batch, seq, barriers)
         openness = (-(passed[rows] - passed[rows[:, None], nearest]).abs()).exp()  # (terms, seq, barriers)
@@ -85,8 +83,7 @@ class TermReader(nn.Module):
         pairs = functional.gelu(pairs + self.between(4 * openness.to(states.dtype)))
         pairs = self.norm(pairs + functional.gelu(self.mix(pairs)))
 
-        scores = self.attention(pairs)  # (terms, seq, heads)
-        weights = scores.masked_fill(~mask[rows, :, None], torch.finfo(scores.dtype).min).softmax(dim=1)
+        weights = masked_softmax(self.attention(pairs), mask[rows, :, None], dim=1)  # (terms, seq, heads)
         evidence = (weights.transpose(1, 2) @ pairs).flatten(1)  # (terms, heads * size)
         logits = self.classifier(self.dropout(torch.cat([term_states, evidence], dim=1)))
         return logits, self.opinion_tagger(pairs)
@@ -107,10 +104,9 @@ class JointModel(AbsaModel):
     accepts_loss_kwargs = True
     serves = ("terms",)
     reads_passages = True
+    own_learning_rates = {"term_tagger": 1e-3, "reader": 1e-3}  # they start from nothing
 
     def __init__(self, config: JointConfig, encoder: PreTrainedModel | None = None) -> None:
-        if config.encoder_config is None:
-            raise ValueError("JointConfig has no `encoder_config`. Build the model with `JointModel.from_encoder`.")
         super().__init__(config, encoder)
         hidden_size = self.encoder.config.hidden_size
         self.dropout = nn.Dropout(config.dropout)
@@ -160,8 +156,7 @@ class JointModel(AbsaModel):
             search = mask.new_full((len(mask),), term_spans is None)
         if term_spans is None:
             term_spans = input_ids.new_zeros(len(mask), 0, 2)
-        given = term_spans[..., 1] > 0  # (batch, terms)
-        terms = torch.cat([given.nonzero()[:, :1], term_spans[given]], dim=1)  # (terms, 3)
+        given, terms = listed_terms(term_spans)  # (batch, terms), (terms, 3)
         found, scores = best_spans(
             term_logits.detach(), word_edges * search[:, None], config.term_threshold, config.max_span_tokens
         )
@@ -173,13 +168,10 @@ class JointModel(AbsaModel):
             opinions = best_spans(opinion_logits.detach(), edges, config.opinion_threshold, config.max_span_tokens)
             return JointOutput(None, logits, terms, scores, *opinions)
 
-        loss = functional.cross_entropy(logits.float(), labels[given], ignore_index=IGNORE, reduction="sum")
-        if term_tags is not None:
-            loss = loss + tag_loss(term_logits, term_tags)
+        tagging = 0.0 if term_tags is None else tag_loss(term_logits, term_tags)
         if opinion_tags is not None:
-            loss = loss + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
-        count = (labels != IGNORE).sum() if num_items_in_batch is None else torch.as_tensor(num_items_in_batch)
-        return JointOutput(loss / count.clamp(min=1), logits, terms, scores)
+            tagging = tagging + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
+        return JointOutput(mean_loss(logits, labels[given], num_items_in_batch, tagging), logits, terms, scores)
 
     @property
     def finds_terms(self) -> bool:
@@ -189,32 +181,17 @@ class JointModel(AbsaModel):
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """Besides the labels: terms and opinions are found only if some records annotate them exhaustively."""
         annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
-        if not annotated:
-            raise ValueError("No record has a term with a place in its text, and JointModel learns from terms.")
         return super().settings_for(records) | {
             "finds_terms": any("terms" in record["complete"] for record in records),
             "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
         }
 
-    def request(self, item: Any, **asked: Any) -> Request:
-        request = super().request(item, **asked)
-        if request.spans is None and not self.finds_terms:
-            raise ValueError(
-                "This model only judges given terms, as none of its training records was `complete` for terms. "
-                "Name them with `terms=` (`--terms` on the command line)."
-            )
-        return request
-
     def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
         config = self.config
-        # Two positions go to the special tokens, and RoBERTa's first two are never used.
-        limit = getattr(self.encoder.config, "max_position_embeddings", 512) - 4
-        size = min(config.passage_tokens, limit)
-        margin = min(config.max_span_tokens, (size - 1) // 2)
         pieces: list[Sequence[Any]] = []
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
-            passages = cut_passages(tokens, request.spans, size, margin, limit)
+            passages = cut_passages(tokens, request.spans, config.passage_tokens, config.max_span_tokens, self.token_limit)
             if request.gold is not None:
                 pieces.append(lessons(passages, request.gold, config.labels))
             else:

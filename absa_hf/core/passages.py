@@ -1,7 +1,7 @@
 """Cutting texts into passages that fit the encoder, with every token tied to its place in the text."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -59,6 +59,21 @@ class Passage:
     def __len__(self) -> int:
         return self.end - self.first + 2
 
+    @property
+    def ids(self) -> list[int]:
+        """Its tokens, without special ones."""
+        return self.tokens.ids[self.first : self.end]
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Where among them spans may begin and end."""
+        return self.tokens.edges[self.first : self.end]
+
+    def term_tokens(self, spans: Iterable[Span] | None = None, lead: int = 0) -> list[Span]:
+        """Where its terms, or other `spans`, stand in a row that has `lead` special tokens before the passage."""
+        covering = map(self.tokens.covering, self.spans or () if spans is None else spans)
+        return [(first - self.first + lead, end - self.first + lead) for first, end in covering]
+
     def context(self, span: Span) -> dict[str, int]:
         """The characters of a term's sentence or, where that is too long, of the part that was read."""
         first, end = self.tokens.sentence_around(*self.tokens.covering(span))
@@ -90,16 +105,20 @@ def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language:
     return tokenized
 
 
-def cut_passages(tokens: Tokens, spans: list[Span] | None, size: int, margin: int, limit: int) -> list[Passage]:
+def cut_passages(
+    tokens: Tokens, spans: list[Span] | None, size: int, margin: int, limit: int, join: bool = True
+) -> list[Passage]:
     """Cut a text into runs of whole sentences of up to `size` tokens, and longer sentences into windows.
 
     A window reads `margin` tokens to each side of those that it answers for. A passage grows, up to `limit` tokens,
-    rather than cut one of `spans`, which are sorted.
+    rather than cut one of `spans`, which are sorted. Without `join`, each sentence is a passage.
     """
+    size = min(size, limit)
+    margin = min(margin, (size - 1) // 2)
     ranges = [tokens.covering(span) for span in spans or []]
     firsts = [first for first, _ in ranges]
     passages = []
-    for first, end, own in _layout(tokens.sentences, size, margin):
+    for first, end, own in _layout(tokens.sentences, size, margin, join):
         asked = None
         if spans is not None:
             held = slice(bisect_left(firsts, own.start), bisect_left(firsts, own.stop))
@@ -115,11 +134,11 @@ def cut_passages(tokens: Tokens, spans: list[Span] | None, size: int, margin: in
     return passages
 
 
-def _layout(sentences: list[int], size: int, margin: int) -> Iterator[tuple[int, int, range]]:
+def _layout(sentences: list[int], size: int, margin: int, join: bool) -> Iterator[tuple[int, int, range]]:
     """The first token, the end and the own range of each passage."""
     first = 0
     for start, end in pairwise(sentences):
-        if end - first > size and first < start:
+        if (end - first > size or not join) and first < start:
             yield first, start, range(first, start)
             first = start
         if end - start > size:

@@ -1,10 +1,11 @@
 """`pipeline("absa")`: texts in, records out, for any architecture."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from os import PathLike
 from typing import Any
 
 import torch
-from transformers import Pipeline
+from transformers import AutoModel, Pipeline
 
 from .batching import length_sorted_batches, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
@@ -31,6 +32,8 @@ class AbsaPipeline(Pipeline):
     _load_tokenizer = False
 
     model: Any
+    default_extractor: str | None = None
+    """The checkpoint that finds terms for a model that cannot. Importing `absa_hf` sets it."""
 
     def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
         if not hasattr(model, "assemble"):
@@ -41,6 +44,7 @@ class AbsaPipeline(Pipeline):
         kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and hands it on all the same
         if (tokenizer := kwargs.pop("tokenizer", None)) is not None:
             model.tokenizer = tokenizer
+        self._extractors: dict[Any, AbsaPipeline] = {}
         super().__init__(model, model.tokenizer, *args, **kwargs)
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
@@ -52,12 +56,15 @@ class AbsaPipeline(Pipeline):
                 read as an empty text, and a number as its digits.
             terms: Judge these instead of finding terms. Words match each whole-word occurrence in any case, and
                 `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
+            extractor: What finds the terms of raw text for a model that only judges them: a model, a pipeline, a
+                folder or a Hub id. By default the bundled model.
+            attention: For RAM, add each hop's attention over the words to every aspect.
             batch_tokens: The most tokens, with padding, in a batch.
             batch_size: The most passages in a batch.
         """
-        asked, batching, _ = self._sanitize_parameters(**options)
+        asked, running, _ = self._sanitize_parameters(**options)
         asked = self._preprocess_params | asked
-        batching = {"batch_size": self._batch_size} | self._forward_params | batching
+        running = {"batch_size": self._batch_size} | self._forward_params | running
 
         if isinstance(inputs, Set):
             raise TypeError("A set has no order to match the results to. Pass a list.")
@@ -65,21 +72,22 @@ class AbsaPipeline(Pipeline):
             inputs = inputs.to_dict("records")
         streams = isinstance(inputs, torch.utils.data.Dataset)
         if isinstance(inputs, str | bytes | Mapping) or not (streams or isinstance(inputs, Iterable)):
-            return next(self._stream([self.preprocess(inputs, **asked)], **batching))
+            return next(self._stream([self.preprocess(inputs, **asked)], **running))
         requests = self._requests(inputs, asked)
         if streams or not isinstance(inputs, Sized):
-            return self._stream(requests, **batching)
-        return list(self._stream(list(requests), **batching))  # every input is checked before any work is done
+            return self._stream(requests, **running)
+        return list(self._stream(list(requests), **running))  # every input is checked before any work is done
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        known = (*self.model.serves, *_BATCH_OPTIONS)
+        known = (*self.model.serves, *_BATCH_OPTIONS) + ("extractor",) * self._needs_extractor
         for key, value in options.items():
             if key not in REQUEST_KEYS and key not in known:
                 raise TypeError(f"The absa pipeline has no option {key!r}. Use any of {', '.join(known)}.")
             if key in _BATCH_OPTIONS and value is not None and not (isinstance(value, int) and value > 0):
                 raise ValueError(f"{key}={value!r} makes no batch. Give a whole number above 0.")
         asked = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
-        return asked, {key: options[key] for key in _BATCH_OPTIONS if options.get(key) is not None}, {}
+        asked |= {"attention": bool(options["attention"])} if "attention" in options else {}
+        return asked, {key: options[key] for key in (*_BATCH_OPTIONS, "extractor") if options.get(key) is not None}, {}
 
     def preprocess(self, input_: Any, **asked: Any) -> Request:  # type: ignore[override]
         """Check one input."""
@@ -106,18 +114,52 @@ class AbsaPipeline(Pipeline):
                 error.args = (f"Input {index}: {error}",)
                 raise
 
-    def _stream(
-        self, requests: Iterable[Request], batch_size: int | None = None, batch_tokens: int | None = None
+    def _stream(self, requests: Iterable[Request], extractor: Any = None, **batching: Any) -> Iterator[Record]:
+        for window in windows(requests, lambda request: len(request.text) + _ROW_CHARACTERS, _WINDOW_CHARACTERS):
+            extracted = {}
+            if self._needs_extractor and (raw := [index for index, one in enumerate(window) if one.spans is None]):
+                found = self._extractor(extractor)([window[index].text for index in raw], **batching)
+                extracted = {index: record["aspects"] for index, record in zip(raw, found, strict=True)}
+            for index, terms in extracted.items():
+                window[index].spans = [(term["start"], term["end"]) for term in terms]
+            for index, record in enumerate(self._answer(window, **batching)):
+                if index in extracted:
+                    record["complete"].insert(0, "terms")
+                    for aspect, term in zip(record["aspects"], extracted[index], strict=True):
+                        aspect["detection_score"] = term["detection_score"]
+                yield record
+
+    def _answer(
+        self, requests: Sequence[Request], batch_size: int | None = None, batch_tokens: int | None = None
     ) -> Iterator[Record]:
         batch_tokens = batch_tokens or (_CPU_BATCH_TOKENS if self.device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS)
-        for window in windows(requests, lambda request: len(request.text) + _ROW_CHARACTERS, _WINDOW_CHARACTERS):
-            split = self.model.split(window)
-            pieces = [piece for own in split for piece in own]
-            findings: dict[int, Any] = {}
-            for indices in length_sorted_batches([len(piece) for piece in pieces], batch_tokens, batch_size):
-                batch = [pieces[index] for index in indices]
-                outputs = self.forward(self.model.collate(batch))
-                findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
-            in_order = (findings[index] for index in range(len(pieces)))
-            for request, own in zip(window, split, strict=True):
-                yield self.model.assemble(request, [next(in_order) for _ in own])
+        split = self.model.split(requests)
+        pieces = [piece for own in split for piece in own]
+        lengths, rows = [len(piece) for piece in pieces], [getattr(piece, "rows", 1) for piece in pieces]
+        findings: dict[int, Any] = {}
+        for indices in length_sorted_batches(lengths, rows, batch_tokens, batch_size):
+            batch = [pieces[index] for index in indices]
+            outputs = self.forward(self.model.collate(batch))
+            findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
+        in_order = (findings[index] for index in range(len(pieces)))
+        for request, own in zip(requests, split, strict=True):
+            yield self.model.assemble(request, [next(in_order) for _ in own])
+
+    @property
+    def _needs_extractor(self) -> bool:
+        return "terms" in self.model.serves and not self.model.finds_terms
+
+    def _extractor(self, given: Any) -> "AbsaPipeline":
+        """The pipeline that finds terms, loaded on first use."""
+        if given not in self._extractors:
+            way_out = "Name the terms (`terms=`, `--terms`), or a model that finds them (`extractor=`, `--extractor`)."
+            source = self.default_extractor if given is None else getattr(given, "model", given)
+            if source is None:
+                raise ValueError(f"The model only judges terms, and the bundled extractor needs absa-hf. {way_out}")
+            model = AutoModel.from_pretrained(source) if isinstance(source, str | PathLike) else source
+            if not getattr(model, "finds_terms", False):
+                raise ValueError(f"The extractor, a {type(model).__name__}, does not find terms. {way_out}")
+            if given is None and model.config.language != (language := self.model.config.language):
+                raise ValueError(f"The model is for {language!r}, and the bundled extractor for English. {way_out}")
+            self._extractors[given] = AbsaPipeline(model, device=self.device)
+        return self._extractors[given]

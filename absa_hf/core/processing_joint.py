@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional
 from transformers import PreTrainedTokenizerBase
 
+from .layers import IGNORE
 from .passages import Passage
-from .records import Record, gold_terms, masked_spans, predicted_aspect
-from .tagging import IGNORE, tag_labels, without_overlaps
+from .records import Record, gold_terms, masked_spans
+from .tagging import BEGIN, tag_labels, without_overlaps
+from .terms import judged_aspect, padded, sentiment_ids, token_tensors
 from .words import Span
 
 
@@ -31,60 +34,33 @@ class Lesson:
 
 def lessons(passages: Sequence[Passage], gold: Record, labels: Sequence[str]) -> list[Lesson]:
     """The labels of a gold record's passages."""
-    terms, masked = gold_terms(gold), masked_spans(gold)
-    label_ids: dict[str | None, int] = {None: IGNORE} | {label: index for index, label in enumerate(labels)}
-    for term in terms.values():
-        if term["sentiment"] not in label_ids:
-            raise ValueError(
-                f"The sentiment {term['sentiment']!r} is not among the model's labels, {list(labels)}. Correct it, or "
-                "build the model from records that include it."
-            )
+    terms, masked, ids = gold_terms(gold), masked_spans(gold), sentiment_ids(gold, labels)
 
     def lesson(passage: Passage) -> Lesson:
-        tokens, own = passage.tokens, [terms[span] for span in passage.spans or []]
-        edges = tokens.edges[passage.first : passage.end]
-
         def tags(spans: Any, complete: bool, unknown: Sequence[Span] = ()) -> np.ndarray:
-            inside = [[np.subtract(tokens.covering(span), passage.first) for span in group] for group in (spans, unknown)]
-            return tag_labels(edges, inside[0], complete, inside[1])
+            return tag_labels(passage.edges, passage.term_tokens(spans), complete, passage.term_tokens(unknown))
 
+        own = passage.spans or []
         term_tags = tags(passage.spans, "terms" in gold["complete"], masked)
         # The terms that begin in a window's margins are another window's to teach.
         term_tags[: passage.own.start - passage.first] = IGNORE
-        term_tags[passage.own.stop - passage.first :, 0] = IGNORE
-        opinion_tags = [
-            tags(term["opinions"] - {None}, "opinions" in gold["complete"] and None not in term["opinions"])
-            for term in own
-        ]
-        return Lesson(passage, [label_ids[term["sentiment"]] for term in own], term_tags, opinion_tags)
+        term_tags[passage.own.stop - passage.first :, BEGIN] = IGNORE
+        opinions = [terms[span]["opinions"] for span in own]
+        opinion_tags = [tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions]
+        return Lesson(passage, [ids[span] for span in own], term_tags, opinion_tags)
 
     return [lesson(passage) for passage in passages]
 
 
 def passage_tensors(passages: Sequence[Passage], tokenizer: PreTrainedTokenizerBase) -> dict[str, torch.Tensor]:
     """The padded inputs of `JointModel.forward`. No passages give one empty row, as encoders refuse to read none."""
-    shape = (len(passages) or 1, max(map(len, passages), default=2))
     opening, closing = tokenizer.cls_token_id, tokenizer.sep_token_id
-    input_ids = np.full(shape, tokenizer.pad_token_id, np.int64)
-    input_ids[:, :2] = opening, closing
-    lengths = np.array([len(passage) for passage in passages] or [2])
-    word_edges = np.zeros(shape, np.int8)
-    term_spans = np.zeros((shape[0], max((len(passage.spans or ()) for passage in passages), default=0), 2), np.int64)
-    for row, passage in enumerate(passages):
-        tokens, shift, length = passage.tokens, passage.first - 1, len(passage)
-        input_ids[row, :length] = [opening, *tokens.ids[passage.first : passage.end], closing]
-        word_edges[row, 1 : length - 1] = tokens.edges[passage.first : passage.end]
-        for column, span in enumerate(passage.spans or ()):
-            first, end = tokens.covering(span)
-            term_spans[row, column] = first - shift, end - shift
-    arrays = {
-        "input_ids": input_ids,
-        "attention_mask": (np.arange(shape[1]) < lengths[:, None]).astype(np.int64),
-        "word_edges": word_edges,
-        "term_spans": term_spans,
-        "search": np.array([passage.spans is None for passage in passages] or [False]),
+    rows = [[opening, *passage.ids, closing] for passage in passages] or [[opening, closing]]
+    return token_tensors(rows, tokenizer.pad_token_id) | {
+        "word_edges": functional.pad(padded([passage.edges for passage in passages] or [[]], 0, np.int8), (1, 1)),
+        "term_spans": padded([passage.term_tokens(lead=1) for passage in passages] or [[]], 0, trailing=(2,)),
+        "search": torch.tensor([passage.spans is None for passage in passages] or [False]),
     }
-    return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 def lesson_tensors(batch: Sequence[Lesson], tokenizer: PreTrainedTokenizerBase) -> dict[str, torch.Tensor]:
@@ -128,18 +104,6 @@ def read_aspects(passages: Sequence[Passage], outputs: Any, labels: Sequence[str
         places = [tokens.characters(first + shift, end + shift) for first, end, _ in candidates]
         if len(places) > 1:
             places = [places[index] for index in without_overlaps(places, [score for *_, score in candidates])]
-        best = max(scores)
-        aspects[row].append(
-            predicted_aspect(
-                term=tokens.text[span[0] : span[1]],
-                start=span[0],
-                end=span[1],
-                sentiment=labels[scores.index(best)],
-                score=best,
-                scores=dict(zip(labels, scores, strict=True)),
-                opinions=[{"text": tokens.text[start:stop], "start": start, "end": stop} for start, stop in places],
-                context=passage.context(span),
-                **found,
-            )
-        )
+        words = [{"text": tokens.text[start:stop], "start": start, "end": stop} for start, stop in places]
+        aspects[row].append(judged_aspect(passage, span, labels, scores, opinions=words, **found))
     return aspects

@@ -16,13 +16,13 @@ ANNOTATIONS = ("terms", "opinions", "categories")
 
 RECORD_KEYS = ("text", "aspects", "not_mentioned", "complete", "sentiment", "score", "scores", "rating", "segments")
 _PREDICTED_KEYS = ("term", "start", "end", "category", "sentiment", "score", "scores", "opinions", "context")
-ASPECT_KEYS = (*_PREDICTED_KEYS, "detection_score", "rating", "influence")
+ASPECT_KEYS = (*_PREDICTED_KEYS, "detection_score", "rating", "influence", "attention")
 
 _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(["text", "term", "category", "sentiment"], (str, "a string")),
     **dict.fromkeys(["start", "end"], (Integral, "a whole number")),
     **dict.fromkeys(["score", "detection_score", "rating", "influence"], (Real, "a number")),
-    **dict.fromkeys(["aspects", "opinions", "not_mentioned", "complete", "segments"], ((list, tuple), "a list")),
+    **dict.fromkeys(["aspects", "opinions", "attention", "not_mentioned", "complete", "segments"], ((list, tuple), "a list")),
     **dict.fromkeys(["scores", "context"], (Mapping, "an object")),
 }
 

@@ -11,10 +11,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from .layers import IGNORE
 from .passages import WORD_END, WORD_START
 from .words import Span
 
-IGNORE = -100
 BEGIN, END = 0, 1
 
 

@@ -1,6 +1,8 @@
-"""The three-line form: a text with `$T$` in place of the term, the term, and its label."""
+"""The forms that repeat a sentence for each of its terms: three lines with `$T$`, and PyABSA's `.atepc`."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from ..core.records import CONFLICT, SENTIMENTS, Record, brief, span_of
@@ -8,6 +10,7 @@ from .files import FileFormatError
 from .jsonl import Located
 
 PLACEHOLDER = "$T$"
+TAGGED_WORD = re.compile(r"(\S+)\s+(B-ASP|I-ASP|O)\s+(\S+)", re.IGNORECASE)
 _NUMBERED = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
 
 
@@ -23,13 +26,54 @@ def read_placeholders(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[
             raise FileFormatError(path, number, f"{problem} Add what is missing.")
         term, label = rest
         text, start = template.replace(PLACEHOLDER, term), template.index(PLACEHOLDER)
-        aspect = {"start": start, "end": start + len(term), "sentiment": sentiment_of(path, filled[index + 2][0], label)}
+        aspect = {"start": start, "end": start + len(term), "sentiment": _sentiment(path, filled[index + 2][0], label)}
         if not (records and _add(records[-1][1], text, aspect)):
             records.append((number, {"text": text, "aspects": [aspect]}))
     return iter(records)
 
 
-def sentiment_of(path: Path, line: int, label: str) -> str:
+def read_atepc(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located]:
+    """Blocks of `word tag polarity` lines, each of which tags all of a sentence's terms and labels some of them."""
+    records: list[Located] = []
+    for filled, group in groupby(lines, key=lambda line: bool(line[1].strip())):
+        if filled:
+            block = list(group)
+            record = _tagged_sentence(path, block)
+            if not (records and _fill_in(records[-1][1], record)):
+                records.append((block[0][0], record))
+    return iter(records)
+
+
+def _tagged_sentence(path: Path, block: Sequence[tuple[int, str]]) -> Record:
+    text, aspects, inside = "", [], False
+    for number, line in block:
+        if not (parts := TAGGED_WORD.fullmatch(line.strip())):
+            problem = f"{brief(line.strip())} is not a word, a tag (B-ASP, I-ASP or O) and a polarity (-100 for none)."
+            raise FileFormatError(path, number, f"{problem} Write those three, with blanks between.")
+        word, tag, label = parts.groups()
+        text += " " * bool(text) + word
+        tag, sentiment = tag.upper(), None if label in ("-100", "-999") else label
+        if tag == "I-ASP" and inside:
+            aspects[-1]["end"] = len(text)
+        elif tag != "O":
+            sentiment = sentiment and _sentiment(path, number, sentiment)
+            aspects.append({"start": len(text) - len(word), "end": len(text), "sentiment": sentiment})
+        inside = tag != "O"
+    return {"text": text, "aspects": aspects, "complete": ["terms"]}
+
+
+def _fill_in(record: Record, copy: Record) -> bool:
+    """Give a record the terms and labels of another copy of its sentence, unless both label the same term."""
+    own = {span_of(aspect): aspect for aspect in record["aspects"]}
+    labelled = {span_of(aspect): aspect for aspect in copy["aspects"] if aspect["sentiment"]}
+    if copy["text"] != record["text"] or not labelled or any(own.get(span, {}).get("sentiment") for span in labelled):
+        return False
+    merged = {span_of(aspect): aspect for aspect in copy["aspects"]} | own | labelled
+    record["aspects"] = sorted(merged.values(), key=lambda aspect: aspect["start"])
+    return True
+
+
+def _sentiment(path: Path, line: int, label: str) -> str:
     """A label as a word. Numbers other than -1, 0 and 1 belong to a scale that the file does not state."""
     label = label.removeprefix("+").removesuffix(".0")
     if label not in _NUMBERED and not any(map(str.isalpha, label)):

@@ -12,7 +12,7 @@ from ..core.records import Record, brief, gold_record, is_masked
 from ..core.sentences import encodable
 from .files import FileFormatError, at_line, file_kind, numbered_lines
 from .jsonl import Located, read_jsonl
-from .placeholders import PLACEHOLDER, read_placeholders
+from .placeholders import PLACEHOLDER, TAGGED_WORD, read_atepc, read_placeholders
 from .schema import to_dataset
 from .semeval import read_arts, read_xml
 from .tuples import ACOS_QUAD, read_acos, read_tuples
@@ -70,6 +70,8 @@ def _reader(path: Path, lines: list[str]) -> Reader:
         return read_arts
     if first.startswith('{"') or re.match(r"\{\s+\"", first):
         return read_jsonl
+    if file_kind(path) == ".atepc" or all(map(TAGGED_WORD.fullmatch, lines[:5])):
+        return read_atepc
     for line in lines[:20]:
         if re.search(r"####\s*\[", line):
             return read_tuples
@@ -81,5 +83,5 @@ def _reader(path: Path, lines: list[str]) -> Reader:
         path,
         None,
         f"It begins with {brief(first)}, which is in no known format. Give JSON Lines records, SemEval or MAMS XML, the "
-        f"three-line {PLACEHOLDER} form, ARTS, or a triplet or quad file.",
+        f"three-line {PLACEHOLDER} form, .atepc, ARTS, or a triplet or quad file.",
     )

@@ -28,6 +28,7 @@ def features(labels: Iterable[str] = SENTIMENTS) -> Features:
         "context": offsets,
         "detection_score": number,
         "influence": number,
+        "attention": List({"text": text, **offsets, "weights": List(number)}),
     }
     segment = {"text": text, **offsets, "sentiment": text}
     segment |= dict.fromkeys(["polarity", "attention", "gated_polarity"], number)

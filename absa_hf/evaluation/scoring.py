@@ -23,6 +23,7 @@ def evaluate_model(model: AbsaModel, records: Records, *, progress: bool = False
 
     asked = [
         {"text": record["text"], "terms": [{"start": start, "end": end} for start, end in gold_terms(record)]}
+        | {"syntax": record.get("syntax")}
         for record in gold
     ]
     scores = _given_term_scores(zip(predict(asked, "Given terms"), gold, strict=True))

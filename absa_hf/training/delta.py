@@ -13,26 +13,26 @@ from .lora import ADAPTER, lora_layers
 
 
 def save_delta(model: AbsaModel, folder: str | Path) -> None:
-    """Save, in fp16, only what a model with `add_lora` does not share with its Hub encoder."""
+    """Save, in fp16, only what a model does not share with its Hub encoder. That is little after `add_lora`."""
     config = copy.deepcopy(model.config)
     if config.encoder_name is None:
         raise ValueError("A delta needs an encoder that others can fetch. Build the model from a Hub id.")
-    pretrained = load_encoder(config.encoder_name).state_dict()
+    borrowed = model.borrowed_weights(load_encoder(config.encoder_name))
 
     weights = {key: tensor.cpu() for key, tensor in model.state_dict().items() if ".lora_" not in key}
     for name, layer in lora_layers(model).items():
-        if torch.equal(layer.base_layer.weight.cpu(), pretrained[f"{name}.weight".removeprefix("encoder.")]):
+        if torch.equal(layer.base_layer.weight.cpu(), borrowed[f"{name}.weight"]):
             del weights[f"{name}.weight"]
             weights[f"{name}.weight{DOWN}"] = layer.lora_A[ADAPTER].weight.detach()
             weights[f"{name}.weight{UP}"] = layer.lora_B[ADAPTER].weight.detach() * layer.scaling[ADAPTER]
-    for key, tensor in pretrained.items():
-        if f"encoder.{key}" in weights and torch.equal(weights[f"encoder.{key}"], tensor):
-            del weights[f"encoder.{key}"]
+    for key, tensor in borrowed.items():
+        if key in weights and torch.equal(weights[key], tensor):
+            del weights[key]
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     save_file({key: tensor.half().contiguous() for key, tensor in weights.items()}, folder / DELTA_NAME)
-    config.delta = {"encoder_hash": weights_hash(pretrained), "tensors": len(weights)}
+    config.delta = {"encoder_hash": weights_hash(borrowed), "tensors": len(weights)}
     config.architectures = [type(model).__name__]
     # The folder holds no code, so its configuration points to none.
     saved = {key: value for key, value in config.to_diff_dict().items() if key not in ("auto_map", "custom_pipelines")}

@@ -20,12 +20,10 @@ def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:
     """Values for `TrainingArguments` that suit the model and the number of training records."""
     batch_size = 16 if records > 400 else 8
     steps = math.ceil(records / batch_size)
-    small = model.config.get_text_config().hidden_size < 512
-    if lora_layers(model):
-        learning_rate = 1e-3 if small else 4e-4
-    else:
-        learning_rate = 1e-4 if small else 3e-5
-    epochs = min(max(round(1200 / steps), 2 if steps > 2000 else 4), 30)
+    suited = model.training_defaults()
+    learning_rate = suited["learning_rate"] * (10 if lora_layers(model) else 1)
+    # Few records get more epochs, to reach some 1,200 steps; very many get half as many.
+    epochs = min(max(round(1200 / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
     return {
         "num_train_epochs": epochs,
         "per_device_train_batch_size": batch_size,

@@ -18,6 +18,8 @@ def add_lora(model: AbsaModel, rank: int = 16) -> None:
     The heads, and the encoder's biases and norms, go on training. Saving merges the update into the weights, so
     loading needs no PEFT; the factors are saved too, for a Trainer to resume from.
     """
+    if not model.runs_encoder:
+        raise ValueError(f"{type(model).__name__} has no encoder for LoRA to update. Train it without.")
     if rank < 1:
         raise ValueError(f"A LoRA update cannot have rank {rank}. Give 1 or more; 16 is usual.")
     linear = [name for name, module in model.encoder.named_modules() if isinstance(module, nn.Linear)]
@@ -40,8 +42,8 @@ def merge_lora(model: AbsaModel) -> None:
     for name, layer in lora_layers(model).items():
         layer.merge()
         model.set_submodule(name, layer.get_base_layer())
-    vars(model.encoder).pop("peft_config", None)
-    model.encoder.requires_grad_()
+    if model.runs_encoder and vars(model.encoder).pop("peft_config", None):
+        model.encoder.requires_grad_()
 
 
 @torch.no_grad()

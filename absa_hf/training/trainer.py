@@ -1,6 +1,7 @@
 """A `Trainer` that takes records."""
 
 import copy
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,8 @@ class AbsaTrainer(Trainer):
     If the arguments ask for evaluation and there is no `eval_dataset`, a tenth of the training texts are held out.
 
     Args:
-        head_learning_rate: The rate of the layers above a pretrained encoder, which start from nothing;
-            `args.learning_rate` is the encoder's. None gives them that rate too.
+        learning_rates: Rates for members of the model, by name, in place of `args.learning_rate`. By default the
+            model's `own_learning_rates`, such as those of heads that start from nothing.
         join_sentences: Also train on the short records joined into passages, if the model reads passages. Without it,
             a model trained on lone sentences is worse on whole reviews.
     """
@@ -42,7 +43,7 @@ class AbsaTrainer(Trainer):
         train_dataset: Any = None,
         eval_dataset: Any = None,
         *,
-        head_learning_rate: float | None = 1e-3,
+        learning_rates: Mapping[str, float] | None = None,
         join_sentences: bool = True,
         **kwargs: Any,
     ) -> None:
@@ -50,6 +51,8 @@ class AbsaTrainer(Trainer):
         args.remove_unused_columns = False
         args.label_names = ["labels"]
         args.dataloader_pin_memory &= args.device.type == "cuda"
+        # DataParallel would deal a sentence's rows out to different GPUs. For several, use torchrun or accelerate.
+        args._n_gpu = min(args.n_gpu, 1)
         if hasattr(train_dataset, "__len__"):
             if eval_dataset is None and args.eval_strategy != "no":
                 train_dataset, eval_dataset = split_by_text(train_dataset, seed=args.seed)
@@ -57,18 +60,18 @@ class AbsaTrainer(Trainer):
                 records = [gold_record(record) for record in train_dataset]
                 train_dataset = records + joined_passages(records)
         super().__init__(model, args, data_collator or AbsaCollator(model), train_dataset, eval_dataset, **kwargs)
-        self.head_learning_rate = head_learning_rate
+        self.learning_rates = model.own_learning_rates if learning_rates is None else learning_rates
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
-        """The usual optimizer, with the heads in groups of their own."""
+        """The usual optimizer, with groups of their own for the members in `learning_rates`."""
         fresh = self.optimizer is None
         optimizer = super().create_optimizer(model)
-        if fresh and self.head_learning_rate is not None and hasattr(self.model, "encoder"):
-            pretrained = set(self.model.encoder.parameters())
-            for group in list(optimizer.param_groups):
-                heads = [parameter for parameter in group["params"] if parameter not in pretrained]
-                group["params"] = [parameter for parameter in group["params"] if parameter in pretrained]
-                optimizer.add_param_group(group | {"params": heads, "lr": self.head_learning_rate})
+        members = {parameter: name.partition(".")[0] for name, parameter in self.model.named_parameters()}
+        for group in list(optimizer.param_groups) if fresh else []:
+            for member, rate in self.learning_rates.items():
+                if own := [parameter for parameter in group["params"] if members[parameter] == member]:
+                    group["params"] = [parameter for parameter in group["params"] if members[parameter] != member]
+                    optimizer.add_param_group(group | {"params": own, "lr": rate})
         return optimizer
 
     def evaluation_loop(self, dataloader: Any, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:  # type: ignore[override]

@@ -1,0 +1,47 @@
+"""The configuration of LSA."""
+
+from typing import Any, Literal
+
+from huggingface_hub.dataclasses import strict
+
+from .configuration_absa import AbsaConfig, check_at_least
+
+
+@strict
+class LsaConfig(AbsaConfig):
+    """Settings of `LsaModel`, besides those of `AbsaConfig`.
+
+    Args:
+        variant: Where an aspect's features come from: `P`, its own sentence pair; `T`, the tokens near it; `S`, the
+            words near it in the dependency tree.
+        window: Which neighbouring aspects are aggregated. `none` is the control.
+        eta: The neighbours' weights: `learned` from 1; `off`, both 1; or a number x, for x on the left and 1 - x on
+            the right.
+        weighting: Beyond `alpha`, `cdw` lets a token's weight fall with its distance, and `cdm` makes it 0.
+        alpha: The distance up to which a token has full weight.
+        distance: For `T`, whether distance is to the term's nearer `edge`, or the `mean` over its tokens.
+        spacy_model: For `S`, the spaCy pipeline that parses the texts that bring no `syntax` of their own.
+        dropout: Applied before the last self-attention.
+        passage_tokens: The most tokens of a sentence read at once. A longer one is read in overlapping windows.
+        join_sentences: Read runs of sentences, not just the term's own.
+    """
+
+    model_type = "absa-lsa"
+
+    variant: Literal["P", "T", "S"] = "T"
+    window: Literal["both", "left", "right", "none"] = "both"
+    eta: Literal["learned", "off"] | float | int = "learned"
+    weighting: Literal["cdw", "cdm"] = "cdw"
+    alpha: int = 3
+    distance: Literal["edge", "mean"] = "edge"
+    spacy_model: str = "en_core_web_sm"
+    dropout: float | int = 0.0
+    passage_tokens: int = 128
+    join_sentences: bool = False
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_at_least(self, 0, "alpha")
+        check_at_least(self, 1, "passage_tokens")
+        if not isinstance(self.eta, str) and not 0 <= self.eta <= 1:
+            raise ValueError(f"eta={self.eta} would weigh a neighbour below 0. Give 0 to 1, 'learned' or 'off'.")
+        super().__post_init__(**kwargs)
