@@ -26,7 +26,11 @@ HELD_OUT = [
     "semeval2016/*TEST*",
     "mams/*/val.xml",
     "mams/*/test.xml",
-    *(f"{folder}/{split}*" for folder in ("aste_v2/14*", "asqp/rest16", "dmaste/*", "oats/*/quads") for split in ("dev", "test")),
+    *(
+        f"{folder}/{split}*"
+        for folder in ("aste_v2/14*", "asqp/rest16", "dmaste/*", "oats/*/quads")
+        for split in ("dev", "test")
+    ),
     "acos/laptop_quad_dev.tsv",
     "acos/laptop_quad_test.tsv",
 ]
@@ -129,7 +133,9 @@ def as_extra_examples(records: list[dict], semeval: list[dict]) -> list[dict]:
     for record in records:
         aspects = [aspect for aspect in record["aspects"] if aspect["term"] and aspect["term"].lower() not in unmarked]
         if aspects:
-            kept.append(record | {"aspects": aspects, "complete": [name for name in record["complete"] if name == "opinions"]})
+            kept.append(
+                record | {"aspects": aspects, "complete": [name for name in record["complete"] if name == "opinions"]}
+            )
     return kept
 
 
@@ -146,7 +152,9 @@ def with_swapped_term(record: dict, term: str, rng: random.Random) -> dict:
     if not (spans := list(gold_terms(record))):
         return record
     start, end = rng.choice(spans)
-    items = [item for aspect in record["aspects"] for item in (aspect, *aspect["opinions"]) if item["start"] is not None]
+    items = [
+        item for aspect in record["aspects"] for item in (aspect, *aspect["opinions"]) if item["start"] is not None
+    ]
     if any(
         item["start"] < end and start < item["end"] and ("text" in item or (item["start"], item["end"]) != (start, end))
         for item in items
@@ -157,7 +165,11 @@ def with_swapped_term(record: dict, term: str, rng: random.Random) -> dict:
         if item["start"] is None or item["end"] <= start:
             return item
         growth = len(term) - (end - start)
-        return item | {key: None, "start": item["start"] + growth * (item["start"] > start), "end": item["end"] + growth}
+        return item | {
+            key: None,
+            "start": item["start"] + growth * (item["start"] > start),
+            "end": item["end"] + growth,
+        }
 
     aspects = [
         moved(aspect, "term") | {"opinions": [moved(opinion, "text") for opinion in aspect["opinions"]]}

@@ -3,7 +3,7 @@
     python examples/train_en_small.py DATA OUT --bf16
 
 The same command carries on after an interruption. It writes the delta checkpoint to `OUT/en-small` and reads no test
-labels; `score_en_small.py` scores it.
+labels; `write_cards.py` scores it.
 """
 
 import argparse

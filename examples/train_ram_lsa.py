@@ -99,7 +99,9 @@ def main() -> None:
     parser.add_argument("architecture", choices=["ram", "lsa"])
     parser.add_argument("benchmark", choices=BENCHMARKS)
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--vectors", type=Path, help="for RAM, a GloVe or word2vec file in place of the encoder's table")
+    parser.add_argument(
+        "--vectors", type=Path, help="for RAM, a GloVe or word2vec file in place of the encoder's table"
+    )
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="each has its own dev split")
     parser.add_argument("--set", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the configuration")
     parser.add_argument("--args", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the Trainer")
@@ -113,7 +115,9 @@ def main() -> None:
     for seed in options.seeds:
         folder = options.out / f"seed-{seed}"
         if options.test:
-            runs.append(score_on_test(AutoModel.from_pretrained(folder), options.data / BENCHMARKS[options.benchmark][1]))
+            runs.append(
+                score_on_test(AutoModel.from_pretrained(folder), options.data / BENCHMARKS[options.benchmark][1])
+            )
         else:
             runs.append(train(options, seed, folder))
     summary = {name: [round(run[name], 4) for run in runs] for name in runs[0]}

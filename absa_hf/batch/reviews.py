@@ -44,7 +44,9 @@ def read_reviews(path: Path, text_column: str | None = None, encoding: str | Non
     elif kind in _JSON_LINES:
         for line, row in read_jsonl(path, numbered_lines(path, encoding)):
             column = _text_column(path, line, list(row), text_column, is_text)
-            asked = {key: row[key] for key, kind in [("terms", list), ("syntax", dict)] if isinstance(row.get(key), kind)}
+            asked = {
+                key: row[key] for key, kind in [("terms", list), ("syntax", dict)] if isinstance(row.get(key), kind)
+            }
             yield Review(line, {"text": row.pop(column), **asked}, _passed_through(row))
     elif text_column is not None:
         raise FileFormatError(path, None, f"A text file has no column {text_column!r}. If it is a table, name it .csv.")

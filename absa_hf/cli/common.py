@@ -21,7 +21,8 @@ class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line, and takes no abbreviations, which a later option could make ambiguous."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"allow_abbrev": False})
+        kwargs["allow_abbrev"] = False
+        super().__init__(*args, **kwargs)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {printable(message)} (see `{self.prog} --help`)\n")
@@ -69,7 +70,9 @@ def read_labelled(paths: list[Path], options: argparse.Namespace) -> list[Record
         if file_kind(path) in (".jsonl", ".ndjson") and not options.partial and not any(r["complete"] for r in own):
             terms = [term for record in own for term in gold_terms(record).values()]
             if complete := ["terms"] * bool(terms) + ["opinions"] * any(term["opinions"] for term in terms):
-                note(f"{path}: taken to list all {' and '.join(complete)} of each text. If it does not, pass --partial.")
+                note(
+                    f"{path}: taken to list all {' and '.join(complete)} of each text. If it does not, pass --partial."
+                )
                 own = [record | {"complete": complete} for record in own]
         records += own
     return records

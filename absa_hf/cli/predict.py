@@ -42,7 +42,9 @@ def run(options: argparse.Namespace) -> None:
         next(reviews(), None)  # a wrong path or column is reported before the model loads
         absa = _load(options)
         count = check_reviews(options.file, reviews(), partial(absa.preprocess, **asked))
-        records = tqdm(predict_reviews(absa, reviews(), **asked), total=count, unit=" reviews", leave=False, disable=None)
+        records = tqdm(
+            predict_reviews(absa, reviews(), **asked), total=count, unit=" reviews", leave=False, disable=None
+        )
 
     if options.output:
         save_jsonl(records, options.output)

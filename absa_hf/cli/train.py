@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dev", type=Path, metavar="FILE", help="default: a tenth of the training texts")
     parser.add_argument("--output-dir", "--output_dir", required=True, type=Path, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="write into DIR although it holds files")
+    parser.add_argument("--resume", action="store_true", help="go on with the interrupted run in DIR")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hub id or a folder (default: %(default)s)")
     start.add_argument("--from", dest="start", metavar="MODEL", help="go on from a bundled model, folder or Hub id")
@@ -49,15 +50,25 @@ def setting(assignment: str) -> tuple[str, Any]:
 def run(options: argparse.Namespace) -> None:
     from transformers import TrainingArguments, set_seed
 
-    from ..training.fitting import choice_score, default_arguments, fit
+    from ..training.fitting import checkpoints_in, choice_score, default_arguments, fit
     from ..training.lora import add_lora
 
     given = _training_options(options.rest)
     folder = options.output_dir
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file. Give a folder as --output-dir.")
-    if folder.exists() and any(folder.iterdir()) and not (options.overwrite or "resume_from_checkpoint" in given):
-        raise FileExistsError(f"{folder} is not empty. Choose another, or pass --overwrite or --resume-from-checkpoint.")
+    unfinished = checkpoints_in(folder)
+    if options.resume:
+        if not unfinished:
+            raise FileNotFoundError(f"{folder} holds no checkpoint to go on from. Leave out --resume.")
+        given["resume_from_checkpoint"] = str(unfinished[-1])
+    if "resume_from_checkpoint" not in given:
+        if unfinished:  # the Trainer would mix them up with its new ones
+            raise FileExistsError(
+                f"{folder} holds {unfinished[-1].name} of an earlier run. Pass --resume, or remove it."
+            )
+        if folder.exists() and any(folder.iterdir()) and not options.overwrite:
+            raise FileExistsError(f"{folder} is not empty. Choose another folder, or pass --overwrite.")
 
     seed = given.get("seed", TrainingArguments.seed)
     train, dev = _read_splits(options, seed)
@@ -68,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
 
     defaults = default_arguments(model, len(train)) | {"metric_for_best_model": choice_score(model, dev)}
     args = TrainingArguments(str(folder), **_combined(defaults, given))
-    scores = fit(model, args, train, dev)
+    scores = fit(model, args, train, dev, keep_checkpoints=any(name.startswith("save_") for name in given))
     if args.should_save:
         note(f"Saved the model in {folder}. Its scores on the dev records:")
         print_scores(scores)

@@ -66,7 +66,9 @@ class AbsaConfig(PreTrainedConfig):
         """The saved form, which names the pipeline for those without the package and holds no local path."""
         saved = super().to_dict()
         saved["label2id"] = {label: index for index, label in enumerate(self.labels)}
-        saved["custom_pipelines"] = {"absa": {"impl": "pipeline_absa.AbsaPipeline", "pt": ["AutoModel"], "type": "text"}}
+        saved["custom_pipelines"] = {
+            "absa": {"impl": "pipeline_absa.AbsaPipeline", "pt": ["AutoModel"], "type": "text"}
+        }
         if saved.get("encoder_config"):
             saved["encoder_config"].pop("_name_or_path", None)
         return saved

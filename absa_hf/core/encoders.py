@@ -15,8 +15,8 @@ DOWN, UP = ".low_rank_down", ".low_rank_up"
 
 
 @contextmanager
-def quiet_loading() -> Iterator[None]:
-    """Hold back transformers' bar and report on the weights, for a caller that checks them itself."""
+def quietly() -> Iterator[None]:
+    """Hold back transformers' bars and its reports on weights, for a caller that checks those itself."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
@@ -36,7 +36,7 @@ def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
 
 def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
     """A pretrained encoder in fp32, with every weight accounted for."""
-    with quiet_loading():
+    with quietly():
         encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **hub_options)
     if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
         raise OSError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}. Use a complete encoder.")

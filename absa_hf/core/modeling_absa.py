@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.utils import ModelOutput, cached_file
 
 from .configuration_absa import AbsaConfig
-from .encoders import DELTA_NAME, load_encoder, merge_delta, quiet_loading, weights_hash, without_pooler
+from .encoders import DELTA_NAME, load_encoder, merge_delta, quietly, weights_hash, without_pooler
 from .inputs import Request, asked_of, gold_request, read_request
 from .records import Record, gold_record, sentiment_labels
 
@@ -26,15 +26,15 @@ _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "t
 class AbsaModel(PreTrainedModel):
     """A model that carries its tokenizer and knows how records become its tensors, and its outputs records.
 
-    An architecture implements `forward` and four steps. `split` turns each request into pieces (passages, say, or
-    sentence-term pairs), whose `len` is the length of the row, or of each of the `rows`, that they fill. `collate` turns any pieces into the arguments of
-    `forward`, `decode` reads a finding for each piece off the output, and `assemble` makes a record of a request's
-    findings.
+    An architecture implements `forward` and four steps. `split` turns each request into pieces, such as passages,
+    whose `len` is the length of the row, or of each of the `rows`, that they fill. `collate` turns any pieces into the
+    arguments of `forward`, `decode` reads a finding for each piece off the output, and `assemble` makes a record of a
+    request's findings.
     """
 
     config: AbsaConfig
     config_class = AbsaConfig
-    _auto_class = "AutoModel"
+    _auto_class: Any = "AutoModel"
     _supports_sdpa = True
     supports_gradient_checkpointing = True
     # A checkpoint saved during LoRA training holds merged weights, and the factors only for resuming.
@@ -54,7 +54,9 @@ class AbsaModel(PreTrainedModel):
         self._tokenizer: PreTrainedTokenizerBase | None = None
         if self.runs_encoder:
             if config.encoder_config is None:
-                raise ValueError(f"There is no `encoder_config`. Build the model with `{type(self).__name__}.from_encoder`.")
+                raise ValueError(
+                    f"There is no `encoder_config`. Build the model with `{type(self).__name__}.from_encoder`."
+                )
             self.encoder = encoder or without_pooler(AutoModel.from_config(config.encoder_config))
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -150,7 +152,9 @@ class AbsaModel(PreTrainedModel):
         settings = cls._settings(records, settings)
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):
-            raise ValueError(f"{name} is a whole ABSA model, not an encoder. Load it with `from_pretrained`.")
+            raise ValueError(
+                f"{name} is a whole ABSA model, not an encoder. Load it with `from_pretrained` (`--from`)."
+            )
         model = cls._over(pretrained, settings | {"encoder_name": None if Path(name).exists() else name})
         model.tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
         return model.train()
@@ -164,7 +168,7 @@ class AbsaModel(PreTrainedModel):
         wants_report = kwargs.pop("output_loading_info", False)
         config = kwargs.pop("config", None) or name
         if isinstance(config, str | PathLike):
-            with quiet_loading():
+            with quietly():
                 config, kwargs = cls.config_class.from_pretrained(config, return_unused_kwargs=True, **kwargs)
         if config.model_type != cls.config_class.model_type:
             raise ValueError(
@@ -177,10 +181,10 @@ class AbsaModel(PreTrainedModel):
             kwargs["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
             source, config = None, copy.deepcopy(config)
             config.delta = None
-        with quiet_loading():
-            model, report = super().from_pretrained(
-                source, *args, config=config, output_loading_info=True, **{"use_safetensors": True} | kwargs | place
-            )
+        options: dict[str, Any] = {"use_safetensors": True} | kwargs | place
+        with quietly():
+            loaded: Any = super().from_pretrained(source, *args, config=config, output_loading_info=True, **options)
+        model, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise OSError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save or download it again.")
         model.name_or_path = model.config.name_or_path = name
@@ -204,11 +208,12 @@ class AbsaModel(PreTrainedModel):
     def _over(cls, encoder: PreTrainedModel, settings: dict[str, Any]) -> Self:
         # Unless told, the new configuration resets the attention that the encoder has picked.
         attention = {"encoder_config": encoder.config._attn_implementation}
-        return cls(cls.config_class(**settings | {"encoder_config": encoder.config}, attn_implementation=attention), encoder)
+        settings = settings | {"encoder_config": encoder.config, "attn_implementation": attention}
+        return cls(cls.config_class(**settings), encoder)
 
     @classmethod
     def _settings(cls, records: Iterable[Mapping[str, Any]] | None, given: dict[str, Any]) -> dict[str, Any]:
-        """The settings that follow from the records, under those given. A misspelt one would be ignored, so it raises."""
+        """The settings that follow from the records, under those given, which are checked for misspellings."""
         known = {field.name for field in dataclasses.fields(cls.config_class)}
         if unknown := sorted(given.keys() - known):
             own = known - {field.name for field in dataclasses.fields(AbsaConfig)} | {"id2label", "language"}
@@ -219,7 +224,9 @@ class AbsaModel(PreTrainedModel):
     def _delta_weights(cls, path: str, config: Any, hub_options: dict[str, Any]) -> dict[str, torch.Tensor]:
         delta, expected = load_file(path), config.delta
         if len(delta) != expected["tensors"]:
-            raise OSError(f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again.")
+            raise OSError(
+                f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again."
+            )
         borrowed = cls.borrowed_weights(load_encoder(config.encoder_name, **hub_options))
         if (found := weights_hash(borrowed)) != expected["encoder_hash"]:
             raise OSError(

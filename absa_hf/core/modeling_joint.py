@@ -66,9 +66,11 @@ class TermReader(nn.Module):
         self.opinion_tagger = SpanTagger(size)
         self.attention = nn.Linear(size, _ATTENTION_HEADS, bias=False)
         self.dropout = nn.Dropout(config.dropout)
-        self.classifier = nn.Linear(hidden_size + _ATTENTION_HEADS * size, config.num_labels)
+        self.classifier = nn.Linear(hidden_size + _ATTENTION_HEADS * size, len(config.labels))
 
-    def forward(self, states: torch.Tensor, mask: torch.Tensor, terms: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(
+        self, states: torch.Tensor, mask: torch.Tensor, terms: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """The sentiment logits `(terms, num_labels)` and the opinion tags' logits `(terms, seq, 2)`."""
         rows, firsts, ends = terms.unbind(dim=1)
         distances = signed_offsets(firsts, ends, states.shape[1])  # (terms, seq)
@@ -191,7 +193,9 @@ class JointModel(AbsaModel):
         pieces: list[Sequence[Any]] = []
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
-            passages = cut_passages(tokens, request.spans, config.passage_tokens, config.max_span_tokens, self.token_limit)
+            passages = cut_passages(
+                tokens, request.spans, config.passage_tokens, config.max_span_tokens, self.token_limit
+            )
             if request.gold is not None:
                 pieces.append(lessons(passages, request.gold, config.labels))
             else:

@@ -12,7 +12,7 @@ from transformers.utils import ModelOutput
 
 from .configuration_lsa import LsaConfig
 from .inputs import Request
-from .layers import mean_loss
+from .layers import masked_softmax, mean_loss
 from .modeling_given_terms import GivenTermsModel, Sentence
 from .processing_lsa import pair_tensors
 from .syntax import check_syntax
@@ -55,8 +55,8 @@ class SelfAttention(nn.Module):
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # (terms, heads, seq, size / heads)
             for part in (self.query(states[:, :positions]), *self.key_value(states).chunk(2, dim=-1))
         )
-        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
-        return attended.transpose(1, 2).flatten(2).tanh()
+        weights = masked_softmax(query * query.shape[-1] ** -0.5 @ key.transpose(2, 3), mask[:, None, None])
+        return (weights @ value).transpose(1, 2).flatten(2).tanh()
 
 
 class LsaModel(GivenTermsModel):
@@ -88,7 +88,7 @@ class LsaModel(GivenTermsModel):
         self.dropout = nn.Dropout(config.dropout)
         self.attention = SelfAttention(size, heads)
         self.pool = nn.Linear(size, size)
-        self.classifier = nn.Linear(size, config.num_labels)
+        self.classifier = nn.Linear(size, len(config.labels))
         self.post_init()
 
     def forward(

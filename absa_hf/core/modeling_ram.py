@@ -20,7 +20,7 @@ from .word_vectors import WordVectorModel
 
 @dataclass
 class RamOutput(ModelOutput):
-    """`logits` is `(terms, num_labels)` and `attentions` `(terms, hops, seq)`; `loss` is set when `labels` are given."""
+    """`logits` is `(terms, num_labels)` and `attentions` `(terms, hops, seq)`; `loss` needs `labels`."""
 
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None
@@ -96,7 +96,7 @@ class RamModel(GivenTermsModel, WordVectorModel):
         self.scorers = nn.ModuleList(Scorer(memory_size, query_size, config) for _ in range(scorers))
         self.cell = EpisodeCell(memory_size, config.episode_size)
         self.dropout = nn.Dropout(config.dropout)
-        self.classifier = nn.Linear(config.episode_size, config.num_labels)
+        self.classifier = nn.Linear(config.episode_size, len(config.labels))
         self.post_init()
 
     def forward(
@@ -140,7 +140,9 @@ class RamModel(GivenTermsModel, WordVectorModel):
 
         loss = None
         if labels is not None:
-            matrices = (weight for weight in self.parameters() if weight.ndim > 1 and weight is not self.embeddings.weight)
+            matrices = (
+                weight for weight in self.parameters() if weight.ndim > 1 and weight is not self.embeddings.weight
+            )
             penalty = config.l2 * sum(weight.square().sum() for weight in matrices) * (labels != IGNORE).sum()
             loss = mean_loss(logits, labels[real], num_items_in_batch, penalty)
         return RamOutput(loss, logits, torch.stack(attentions, dim=1))

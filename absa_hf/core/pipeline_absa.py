@@ -28,8 +28,8 @@ class AbsaPipeline(Pipeline):
         ```
     """
 
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
-    _load_tokenizer = False
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
+    _load_tokenizer = False  # type: ignore[assignment]
 
     model: Any
     default_extractor: str | None = None
@@ -85,7 +85,7 @@ class AbsaPipeline(Pipeline):
                 raise TypeError(f"The absa pipeline has no option {key!r}. Use any of {', '.join(known)}.")
             if key in _BATCH_OPTIONS and value is not None and not (isinstance(value, int) and value > 0):
                 raise ValueError(f"{key}={value!r} makes no batch. Give a whole number above 0.")
-        asked = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
+        asked: dict[str, Any] = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
         asked |= {"attention": bool(options["attention"])} if "attention" in options else {}
         return asked, {key: options[key] for key in (*_BATCH_OPTIONS, "extractor") if options.get(key) is not None}, {}
 
@@ -102,9 +102,9 @@ class AbsaPipeline(Pipeline):
             self.model.eval()
         return self.model(**input_tensors)
 
-    def postprocess(self, model_outputs: Any, *, pieces: Sequence[Any] = (), **_: Any) -> list[Any]:
-        """What the model found in each piece of a batch."""
-        return self.model.decode(pieces, model_outputs)
+    def postprocess(self, model_outputs: Any, **batch: Any) -> list[Any]:
+        """What the model found in each of the batch's `pieces`."""
+        return self.model.decode(batch["pieces"], model_outputs)
 
     def _requests(self, inputs: Iterable[Any], asked: dict[str, Any]) -> Iterator[Request]:
         for index, item in enumerate(inputs):

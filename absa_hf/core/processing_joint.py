@@ -46,7 +46,9 @@ def lessons(passages: Sequence[Passage], gold: Record, labels: Sequence[str]) ->
         term_tags[: passage.own.start - passage.first] = IGNORE
         term_tags[passage.own.stop - passage.first :, BEGIN] = IGNORE
         opinions = [terms[span]["opinions"] for span in own]
-        opinion_tags = [tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions]
+        opinion_tags = [
+            tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions
+        ]
         return Lesson(passage, [ids[span] for span in own], term_tags, opinion_tags)
 
     return [lesson(passage) for passage in passages]

@@ -22,7 +22,9 @@ _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(["text", "term", "category", "sentiment"], (str, "a string")),
     **dict.fromkeys(["start", "end"], (Integral, "a whole number")),
     **dict.fromkeys(["score", "detection_score", "rating", "influence"], (Real, "a number")),
-    **dict.fromkeys(["aspects", "opinions", "attention", "not_mentioned", "complete", "segments"], ((list, tuple), "a list")),
+    **dict.fromkeys(
+        ["aspects", "opinions", "attention", "not_mentioned", "complete", "segments"], ((list, tuple), "a list")
+    ),
     **dict.fromkeys(["scores", "context"], (Mapping, "an object")),
 }
 

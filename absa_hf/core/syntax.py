@@ -35,7 +35,7 @@ def check_syntax(text: str, syntax: Any) -> None:
         words = [check_span(text, *word) for word in syntax["words"]]
         key = "heads" if syntax.get("heads") is not None else "distances"
         values = np.asarray(syntax[key], np.float32)
-        fits = values.shape == (len(words),) * (1 if key == "heads" else 2) and np.isfinite(values).all()
+        fits = values.shape == (len(words),) * (1 if key == "heads" else 2) and bool(np.isfinite(values).all())
         fits = fits and bool(words) and words == sorted(words) and (key != "heads" or values.max() < len(words))
     except (KeyError, TypeError, ValueError):
         fits = False
@@ -64,7 +64,7 @@ def tree_distances(passage: Passage, syntax: Mapping[str, Any] | None, spacy_mod
 def _supplied(syntax: Mapping[str, Any], start: int, end: int) -> Parse:
     """The part of a whole text's parse that lies in `start:end`."""
     words = np.asarray(syntax["words"])
-    first = min(words[:, 1].searchsorted(start, side="right"), len(words) - 1)
+    first = min(int(words[:, 1].searchsorted(start, side="right")), len(words) - 1)
     held = slice(first, max(words[:, 0].searchsorted(end), first + 1))
     if syntax.get("heads") is not None:
         return words[held], path_lengths([int(head) - first for head in syntax["heads"][held]])

@@ -18,7 +18,8 @@ from .sentences import encodable
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"
 # As word-vector vocabularies cut English: "do n't", "chef 's". Scripts without spaces go by the character.
-_WORD_PATTERN = r"[\p{Han}\p{Hiragana}\p{Katakana}]|\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|[\w&&[^\p{Han}\p{Hiragana}\p{Katakana}]]+|\S"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_WORD_PATTERN = rf"[{_UNSPACED}]|\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|[\w&&[^{_UNSPACED}]]+|\S"
 _NORMALIZER = normalizers.Sequence([normalizers.NFC(), normalizers.Replace("’", "'"), normalizers.Lowercase()])
 _SPLITTER = pre_tokenizers.Split(Regex(_WORD_PATTERN), "removed", invert=True)
 _SCALE = 0.4  # about the spread of GloVe's values
@@ -61,7 +62,7 @@ class WordVectorConfig(AbsaConfig):
 
 
 class WordVectorModel(AbsaModel):
-    """Takes its vectors from an encoder's embedding table (`from_encoder`), or from a file or chance (`from_vectors`)."""
+    """Its vectors are an encoder's embedding table (`from_encoder`), or a file's or random ones (`from_vectors`)."""
 
     config: WordVectorConfig
     config_class = WordVectorConfig
@@ -75,7 +76,9 @@ class WordVectorModel(AbsaModel):
     def embed(self, input_ids: torch.Tensor) -> torch.Tensor:
         """The vectors `(*input_ids.shape, embedding_size)`."""
         vectors = self.embeddings(input_ids)
-        return _SCALE * functional.layer_norm(vectors, vectors.shape[-1:]) if self.config.normalize_embeddings else vectors
+        return (
+            _SCALE * functional.layer_norm(vectors, vectors.shape[-1:]) if self.config.normalize_embeddings else vectors
+        )
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embeddings
@@ -130,7 +133,8 @@ class WordVectorModel(AbsaModel):
 
     @classmethod
     def _with_table(cls, table: torch.Tensor, settings: dict[str, Any]) -> Self:
-        model = cls(cls.config_class(**settings | {"vocab_size": len(table), "embedding_size": table.shape[1]}))
+        settings = settings | {"vocab_size": len(table), "embedding_size": table.shape[1]}
+        model = cls(cls.config_class(**settings))
         model.embeddings.load_state_dict({"weight": table})  # only now, as building the model initialises every weight
         return model
 

@@ -53,6 +53,8 @@ def numbered_lines(path: Path, encoding: str | None = None, newline: str | None 
     with open_text(path, encoding, newline) as file:
         for number, line in enumerate(file, 1):
             if "\0" in line and line.count("\0") * 4 > len(line):
-                problem = "It is not plain text. Save it as UTF-8, or name its encoding, such as utf-16-le (`--encoding`)."
+                problem = (
+                    "It is not plain text. Save it as UTF-8, or name its encoding, such as utf-16-le (`--encoding`)."
+                )
                 raise FileFormatError(path, number, problem)
             yield number, line.removeprefix("\ufeff")

@@ -22,7 +22,9 @@ def read_placeholders(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[
         number, template = filled[index]
         rest = [line for _, line in filled[index + 1 : index + 3]]
         if PLACEHOLDER not in template or len(rest) < 2 or PLACEHOLDER in rest[1]:
-            problem = f"{brief(template)} does not begin three lines: a text with {PLACEHOLDER}, the term and its label."
+            problem = (
+                f"{brief(template)} does not begin three lines: a text with {PLACEHOLDER}, the term and its label."
+            )
             raise FileFormatError(path, number, f"{problem} Add what is missing.")
         term, label = rest
         text, start = template.replace(PLACEHOLDER, term), template.index(PLACEHOLDER)
@@ -45,7 +47,8 @@ def read_atepc(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located
 
 
 def _tagged_sentence(path: Path, block: Sequence[tuple[int, str]]) -> Record:
-    text, aspects, inside = "", [], False
+    aspects: list[Record] = []
+    text, inside = "", False
     for number, line in block:
         if not (parts := TAGGED_WORD.fullmatch(line.strip())):
             problem = f"{brief(line.strip())} is not a word, a tag (B-ASP, I-ASP or O) and a polarity (-100 for none)."
@@ -77,7 +80,9 @@ def _sentiment(path: Path, line: int, label: str) -> str:
     """A label as a word. Numbers other than -1, 0 and 1 belong to a scale that the file does not state."""
     label = label.removeprefix("+").removesuffix(".0")
     if label not in _NUMBERED and not any(map(str.isalpha, label)):
-        problem = f"The label {brief(label)} is not -1, 0 or 1. Use those, or words such as {SENTIMENTS[0]} or {CONFLICT}."
+        problem = (
+            f"The label {brief(label)} is not -1, 0 or 1. Use those, or words such as {SENTIMENTS[0]} or {CONFLICT}."
+        )
         raise FileFormatError(path, line, problem)
     return _NUMBERED.get(label, label)
 

@@ -82,6 +82,6 @@ def _reader(path: Path, lines: list[str]) -> Reader:
     raise FileFormatError(
         path,
         None,
-        f"It begins with {brief(first)}, which is in no known format. Give JSON Lines records, SemEval or MAMS XML, the "
+        f"It begins with {brief(first)}, which is in no known format. Give JSON Lines, SemEval or MAMS XML, the "
         f"three-line {PLACEHOLDER} form, .atepc, ARTS, or a triplet or quad file.",
     )

@@ -46,7 +46,9 @@ def features(labels: Iterable[str] = SENTIMENTS) -> Features:
 
 def to_dataset(records: Sequence[Record]) -> Dataset:
     """Gold records as a dataset. Their other keys become columns too."""
-    scored = {label for record in records for item in (record, *record["aspects"]) for label in item.get("scores") or ()}
+    scored = {
+        label for record in records for item in (record, *record["aspects"]) for label in item.get("scores") or ()
+    }
     labels = scored | set(sentiment_labels(records))
     # Sets with some of the usual labels share one schema, so that they can be concatenated.
     schema = features(SENTIMENTS if labels <= set(SENTIMENTS) else sorted(labels)).arrow_schema

@@ -19,7 +19,9 @@ def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[
     if not 0 < dev_share < 1:
         raise ValueError(f"dev_share={dev_share} leaves one side empty. Give a share between 0 and 1.")
     if len(texts) < 2:
-        raise ValueError(f"There are {len(texts)} distinct texts, too few to hold any out. Add records, or give dev data.")
+        raise ValueError(
+            f"There are {len(texts)} distinct texts, too few to hold any out. Add records, or give dev data."
+        )
     held = set(random.Random(seed).sample(texts, min(max(1, round(dev_share * len(texts))), len(texts) - 1)))
 
     def side(dev: bool) -> Any:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ..core.records import MAX_TEXT_LENGTH, brief
 from .files import FileFormatError, numbered_lines
@@ -12,7 +13,7 @@ from .jsonl import Located
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
-_HEAD_ROWS = 40
+_TITLE_ROWS, _HEAD_ROWS = 8, 30
 
 Row = tuple[int, list[str]]
 
@@ -33,25 +34,29 @@ def read_table(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))
     candidates = []
     for separator in _NO_SEPARATOR + _SEPARATORS:
-        head = list(islice(_rows(path, encoding, separator, strict=False), _HEAD_ROWS))
-        for index, (line, cells) in enumerate(head):
-            if _may_be_header(cells, head[:index], head[index + 1 :]):
-                merit = any(map(is_wanted, cells)), _filled(cells)
-                candidates.append((merit, separator, line, cells))
+        head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
+        for index, (line, cells) in enumerate(head[: _TITLE_ROWS + 1]):
+            if index == 0 or _follows_title(head, index):
+                candidates.append(((any(map(is_wanted, cells)), _filled(cells), len(cells)), separator, line, cells))
     if not candidates:
         raise FileFormatError(path, None, "The file is empty. Give one with a header and a review in each row.")
     _, separator, line, header = max(candidates, key=lambda candidate: candidate[0])
+    # Blanks after the separators are the file's style if the header has them, and otherwise part of the cells.
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    rows = _rows(path, encoding, line - 1, delimiter=separator, strict=True, skipinitialspace=spaced)
+    _, header = next(rows)
     names = _distinct(header)
-    rows = (row for row in _rows(path, encoding, separator, strict=True, skipped=line - 1) if row[0] > line)
     return [name for name, cell in zip(names, header, strict=True) if cell.strip()], _named(path, header, names, rows)
 
 
-def _may_be_header(cells: list[str], above: Sequence[Row], below: Sequence[Row]) -> bool:
-    """The first row may be. A later one is, only if it is fuller than all above it and most rows below are as wide."""
-    if not above:
-        return True
-    fuller = _filled(cells) > max(_filled(row) for _, row in above)
-    return fuller and 2 * sum(len(row) == len(cells) for _, row in below) > len(below)
+def _follows_title(head: Sequence[Row], index: int) -> bool:
+    """Whether the rows above are set apart, by a gap or by their few cells, and most rows below are as wide."""
+    (line, cells), below = head[index], head[index + 1 :]
+    previous_line, previous = head[index - 1]
+    gap = line > previous_line + 1 + "".join(previous).count("\n")
+    sparse = all(len(row) < len(cells) or 2 * _filled(row) <= len(cells) for _, row in head[:index])
+    lone_title = index == len(previous) == 1
+    return (gap or sparse or lone_title) and 2 * sum(len(row) == len(cells) for _, row in below) > len(below)
 
 
 def _filled(cells: list[str]) -> int:
@@ -76,13 +81,16 @@ def _named(path: Path, header: list[str], names: list[str], rows: Iterable[Row])
             raise FileFormatError(path, line, f"{problem} Put quotes around a text that holds the separator.")
         cells += [""] * (len(names) - len(cells))
         # A separator at the end of every line makes a column with neither name nor content.
-        yield line, {name: cell for name, title, cell in zip(names, header, cells, strict=False) if title.strip() or cell}
+        yield (
+            line,
+            {name: cell for name, title, cell in zip(names, header, cells, strict=False) if title.strip() or cell},
+        )
 
 
-def _rows(path: Path, encoding: str | None, separator: str, strict: bool, skipped: int = 0) -> Iterator[Row]:
+def _rows(path: Path, encoding: str | None, skipped: int, **dialect: Any) -> Iterator[Row]:
     """Each row and its first line. Unless `strict`, which the wrong separator cannot meet, a mistake ends the rows."""
     lines = (line for _, line in islice(numbered_lines(path, encoding, newline=""), skipped, None))
-    reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator in ",;")
+    reader = csv.reader(lines, **dialect)
     line = skipped + 1
     try:
         for cells in reader:
@@ -90,6 +98,6 @@ def _rows(path: Path, encoding: str | None, separator: str, strict: bool, skippe
                 yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        if strict:
+        if reader.dialect.strict:
             problem = f"The row cannot be read ({error}). Put its text in quotes, and double each quote inside it."
             raise FileFormatError(path, line, problem) from None

@@ -43,7 +43,11 @@ def _merged(aspects: list[Record]) -> list[Record]:
     """Tuples that differ only in their opinion are one aspect, provided that offsets prove it the same term."""
     merged: dict[Any, Record] = {}
     for index, aspect in enumerate(aspects):
-        key = (aspect["start"], aspect["end"], aspect.get("category"), aspect["sentiment"]) if "start" in aspect else index
+        key = (
+            (aspect["start"], aspect["end"], aspect.get("category"), aspect["sentiment"])
+            if "start" in aspect
+            else index
+        )
         if (first := merged.setdefault(key, aspect)) is not aspect:
             first["opinions"] += [opinion for opinion in aspect["opinions"] if opinion not in first["opinions"]]
     return list(merged.values())

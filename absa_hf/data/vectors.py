@@ -40,7 +40,9 @@ def _parsed(path: Path, line: int | None, word: str, values: Any) -> np.ndarray:
     try:
         return np.asarray_chkfinite(values.split() if isinstance(values, str) else values, np.float32)
     except ValueError as error:
-        raise FileFormatError(path, line, f"The vector of {brief(word)} is not all numbers ({error}). Mend it.") from None
+        raise FileFormatError(
+            path, line, f"The vector of {brief(word)} is not all numbers ({error}). Mend it."
+        ) from None
 
 
 def _text_entries(path: Path) -> Iterator[Entry]:

@@ -78,7 +78,9 @@ def _found_term_scores(pairs: Iterable[tuple[Record, Record]]) -> dict[str, floa
     for prediction, reference in pairs:
         if "terms" in reference["complete"]:
             for name, found, wanted in _comparisons(prediction, reference):
-                counts.setdefault(name, Counter()).update(right=len(found & wanted), found=len(found), wanted=len(wanted))
+                counts.setdefault(name, Counter()).update(
+                    right=len(found & wanted), found=len(found), wanted=len(wanted)
+                )
     scores = {}
     for name, count in counts.items():
         if count["found"] or count["wanted"]:
@@ -97,7 +99,12 @@ def _comparisons(prediction: Record, reference: Record) -> Iterator[tuple[str, s
 
     def both(items: Any, skipped: Sequence[Any]) -> tuple[set[Any], set[Any]]:
         one, other = (
-            {(span, term["sentiment"], item) for span, term in terms.items() if span not in skipped for item in items(term)}
+            {
+                (span, term["sentiment"], item)
+                for span, term in terms.items()
+                if span not in skipped
+                for item in items(term)
+            }
             for terms in (found, wanted)
         )
         return one, other

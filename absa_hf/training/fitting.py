@@ -1,15 +1,21 @@
 """One whole training run, with settings that work untuned."""
 
 import math
+import shutil
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import TrainingArguments
+from tqdm import tqdm
+from transformers import PrinterCallback, ProgressCallback, TrainerCallback, TrainingArguments
 
+from ..core.encoders import quietly
 from ..core.modeling_absa import AbsaModel
 from ..core.records import Record
 from ..evaluation.scoring import evaluate_model
+from .card import SCORE_TITLES
 from .lora import lora_layers, merge_lora
 from .trainer import AbsaTrainer
 
@@ -49,11 +55,47 @@ def choice_score(model: AbsaModel, dev: Sequence[Record]) -> str:
     return "term_sentiment_f1" if found else "accuracy"
 
 
-def fit(model: AbsaModel, args: TrainingArguments, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, float]:
+def fit(
+    model: AbsaModel, args: TrainingArguments, train: Sequence[Record], dev: Sequence[Record], keep_checkpoints: bool
+) -> dict[str, float]:
     """Train, save the model and its card in `args.output_dir`, and return its dev scores."""
     trainer = AbsaTrainer(model, args, train_dataset=train, eval_dataset=dev)
-    trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
-    merge_lora(model)
-    trainer.save_model()
+    trainer.remove_callback(PrinterCallback)
+    trainer.remove_callback(ProgressCallback)
+    trainer.add_callback(BriefProgress)
+    with quietly():
+        trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
+        merge_lora(model)
+        trainer.save_model()
     trainer.create_model_card()
+    if args.should_save and not keep_checkpoints:  # each is three times the model's size, and only for resuming
+        for checkpoint in checkpoints_in(Path(str(args.output_dir))):
+            shutil.rmtree(checkpoint)
     return evaluate_model(model, dev)
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    """The Trainer's checkpoints in an output folder, the latest last."""
+    found = [state.parent for state in folder.glob("checkpoint-*/trainer_state.json")]
+    steps = {path: path.name.removeprefix("checkpoint-") for path in found}
+    return sorted((path for path, step in steps.items() if step.isdecimal()), key=lambda path: int(steps[path]))
+
+
+class BriefProgress(TrainerCallback):
+    """A bar, and a line for each log, on stderr."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        hidden = args.disable_tqdm or not state.is_world_process_zero
+        self.bar = tqdm(total=state.max_steps, initial=state.global_step, leave=False, disable=hidden or None)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.bar.update()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
+        shown = ["loss", "eval_loss", *(f"eval_{name}" for name in SCORE_TITLES)]
+        values = [f"{name.replace('eval_', 'dev ')} {logs[name]:.3f}" for name in shown if name in logs]
+        if values and state.is_world_process_zero:
+            tqdm.write(f"Epoch {state.epoch:.1f}: {', '.join(values)}", sys.stderr)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.bar.close()

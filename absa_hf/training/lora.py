@@ -53,7 +53,7 @@ def _save_merged(layer: Any, weights: dict[str, torch.Tensor], prefix: str, _: A
         weights[f"{prefix}bias"] = weights.pop(f"{prefix}base_layer.bias")
 
 
-def _load_merged(layer: Any, weights: dict[str, torch.Tensor], prefix: str, *_: Any) -> None:
+def _load_merged(layer: Any, weights: dict[str, Any], prefix: str, *_: Any) -> None:
     merged = weights.pop(f"{prefix}weight", None)
     # Beside its factors, a merged weight is the frozen one, which is in place already, plus their product.
     resumed = merged is None or f"{prefix}lora_A.{ADAPTER}.weight" in weights

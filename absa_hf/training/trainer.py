@@ -74,11 +74,11 @@ class AbsaTrainer(Trainer):
                     optimizer.add_param_group(group | {"params": own, "lr": rate})
         return optimizer
 
-    def evaluation_loop(self, dataloader: Any, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:  # type: ignore[override]
+    def evaluation_loop(self, dataloader: Any, *args: Any, **kwargs: Any) -> EvalLoopOutput:
         """The loss, and the scores of `evaluate_model`."""
-        output = super().evaluation_loop(dataloader, *args, metric_key_prefix=metric_key_prefix, **kwargs)
+        output = super().evaluation_loop(dataloader, *args, **kwargs)
         scores = {} if self.args.prediction_loss_only else evaluate_model(self.model, dataloader.dataset)
-        named = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        named = {f"{kwargs.get('metric_key_prefix', 'eval')}_{name}": value for name, value in scores.items()}
         return output._replace(metrics=(output.metrics or {}) | named)
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
@@ -91,9 +91,11 @@ class AbsaTrainer(Trainer):
 
     def create_model_card(self, *args: Any, model_name: str | None = None, **kwargs: Any) -> None:
         """Write `README.md` in the output folder, with the dev scores of the weights that the model now has."""
-        sets = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
+        sets: dict[str, Any] = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
         if self.is_world_process_zero():
-            scores = {name: evaluate_model(self.model, records) for name, records in sets.items() if records is not None}
+            scores = {
+                name: evaluate_model(self.model, records) for name, records in sets.items() if records is not None
+            }
             folder = Path(str(self.args.output_dir))
             name = getattr(self, "hub_model_id", None) or model_name or folder.resolve().name
             model_card(self.model, name, scores).save(folder / "README.md")

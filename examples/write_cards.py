@@ -1,0 +1,66 @@
+"""Score the bundled models on their test sets, and write their cards.
+
+python examples/write_cards.py DATA model_cards [NAME...]
+"""
+
+import argparse
+from itertools import groupby
+from pathlib import Path
+
+from train_ram_lsa import BENCHMARKS, implicit_slice, read_benchmark
+from transformers import AutoModel
+
+from absa_hf import bundled, evaluate_model
+from absa_hf.checkpoints import bundled_names
+from absa_hf.data.joining import join_records
+from absa_hf.data.reading import read_file
+from absa_hf.training.card import model_card
+
+NOTES = Path(__file__).with_name("card_notes")
+
+
+def general_sets(data: Path) -> dict[str, list[dict]]:
+    """The test sets of a model that reads raw text of any domain."""
+    files = {
+        "SemEval-2014 restaurants": "semeval2014/Restaurants_Test_Gold.xml",
+        "SemEval-2014 laptops": "semeval2014/Laptops_Test_Gold.xml",
+        "ASTE-V2 14res": "aste_v2/14res/test_triplets.txt",
+        "ASTE-V2 14lap": "aste_v2/14lap/test_triplets.txt",
+        "MAMS terms": "mams/MAMS-ATSA/test.xml",
+        "ARTS laptops": "arts/laptop_test_enriched.json",
+        "DMASTE electronics": "dmaste/electronics/test.txt",
+        "DMASTE books (a domain not trained on)": "dmaste/book/test.txt",
+    }
+    sets = {name: read_file(data / file) for name, file in files.items()}
+    sentences = read_file(data / "semeval2016/EN_REST_SB1_TEST.xml.gold")
+    reviews = (list(review) for _, review in groupby(sentences, key=lambda record: record["review_id"]))
+    whole = [review for review in reviews if all("terms" in sentence["complete"] for sentence in review)]
+    sets["SemEval-2016 restaurants, sentence by sentence"] = [sentence for review in whole for sentence in review]
+    sets["The same as whole reviews"] = [join_records(review) for review in whole]
+    return sets
+
+
+def restaurant_sets(data: Path) -> dict[str, list[dict]]:
+    """The test sets of a model that judges the terms of restaurant reviews."""
+    path = data / BENCHMARKS["restaurants"][1]
+    records = read_benchmark(path)
+    return {"SemEval-2014 restaurants": records, "Its terms with implicit sentiment": implicit_slice(path, records)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder of public sets")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("names", nargs="*", default=bundled_names())
+    options = parser.parse_args()
+
+    for name in options.names:
+        model = AutoModel.from_pretrained(bundled(name))
+        sets = (general_sets if model.finds_terms else restaurant_sets)(options.data)
+        scores = {title: evaluate_model(model, records, progress=True) for title, records in sets.items()}
+        notes = (NOTES / f"{name}.md").read_text(encoding="utf-8")
+        model_card(model, name, scores, bundled=True, notes=notes).save(options.out / f"{name}.md")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Assertions about predictions."""
+
+import json
+
+import pytest
+import torch
+from transformers import TrainingArguments
+
+ASPECT_KEYS = {"term", "start", "end", "category", "sentiment", "score", "scores", "opinions", "context"}
+
+
+def assert_same(one, other, tolerance=1e-4):
+    """Equal, but for a tolerance on numbers."""
+    if isinstance(one, dict):
+        assert one.keys() == other.keys()
+        for key in one:
+            assert_same(one[key], other[key], tolerance)
+    elif isinstance(one, list):
+        assert len(one) == len(other)
+        for pair in zip(one, other, strict=True):
+            assert_same(*pair, tolerance)
+    else:
+        assert one == (pytest.approx(other, abs=tolerance) if isinstance(one, float) else other)
+
+
+def assert_well_formed(record, text):
+    assert record.keys() >= {"text", "aspects", "not_mentioned", "complete"}
+    assert record["text"] == text
+    assert json.loads(json.dumps(record, allow_nan=False)) == record
+    spans = [(aspect["start"], aspect["end"]) for aspect in record["aspects"]]
+    assert spans == sorted(set(spans))
+    for aspect in record["aspects"]:
+        assert aspect.keys() >= ASPECT_KEYS
+        assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"] <= len(text)
+        assert aspect["score"] == aspect["scores"][aspect["sentiment"]] == max(aspect["scores"].values())
+        assert sum(aspect["scores"].values()) == pytest.approx(1, abs=1e-4)
+        for words, item in [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]:
+            assert words and text[item["start"] : item["end"]] == words == words.strip()
+
+
+def spans_of(record):
+    return [(aspect["term"], aspect["start"], aspect["end"]) for aspect in record["aspects"]]
+
+
+def quiet_arguments(folder, **values):
+    defaults = {"use_cpu": True, "disable_tqdm": True, "save_strategy": "no", "logging_strategy": "no"}
+    return TrainingArguments(str(folder), **defaults | values)
+
+
+def weights_of(model):
+    return {name: tensor.clone() for name, tensor in model.state_dict().items()}
+
+
+def as_tensor(*values):
+    return torch.tensor(values, dtype=torch.float32)

@@ -1,0 +1,153 @@
+import json
+import shutil
+
+import pytest
+import torch
+from checks import assert_same, quiet_arguments, weights_of
+from datasets import Dataset
+from safetensors.torch import load_file, save_file
+from samples import QUESTIONS, RECORDS, record
+from transformers import AutoModel, AutoTokenizer, Trainer, pipeline
+
+from absa_hf import AbsaCollator, AbsaTrainer, JointModel, LsaModel, RamModel, add_lora, split_by_text
+from absa_hf.core.records import gold_record
+from absa_hf.data.joining import joined_passages
+from absa_hf.data.schema import to_dataset
+from absa_hf.training.delta import save_delta
+from absa_hf.training.lora import merge_lora
+
+
+def new_model(encoder, lora=False, architecture=JointModel):
+    torch.manual_seed(0)
+    model = architecture.from_encoder(encoder, records=RECORDS)
+    if lora:
+        add_lora(model, rank=2)
+    return model
+
+
+def trained(model, folder, resume=None, **values):
+    args = quiet_arguments(folder, **{"max_steps": 6, "learning_rate": 1e-2, "per_device_train_batch_size": 2} | values)
+    trainer = AbsaTrainer(model, args, train_dataset=RECORDS)
+    trainer.train(resume_from_checkpoint=resume)
+    return trainer
+
+
+def answers(model):
+    return pipeline("absa", model=model, device="cpu")(QUESTIONS)
+
+
+def test_copies_of_a_text_stay_on_one_side():
+    records = [
+        {"text": text} for index in range(20) for text in (f"It isn't dish {index}.", f"it is n't DISH {index} .")
+    ]
+    for kind in (list, Dataset.from_list):
+        train, dev = split_by_text(kind(records), 0.25, seed=1)
+        assert (type(dev), len(train), len(dev)) == (type(kind(records)), 30, 10)
+        assert all(
+            dev[index]["text"].split()[-1].rstrip(".") == dev[index + 1]["text"].split()[-2]
+            for index in range(0, 10, 2)
+        )
+
+
+def test_a_dev_split_is_made_before_sentences_are_joined(encoder, tmp_path):
+    dataset = to_dataset([gold_record(one) for one in RECORDS])
+    args = quiet_arguments(tmp_path, eval_strategy="epoch")
+    trainer = AbsaTrainer(new_model(encoder), args, train_dataset=dataset)
+    (held,) = trainer.eval_dataset
+    assert len(trainer.train_dataset) == len(RECORDS) - 1 + 1
+    assert not any(held["text"] in one["text"] for one in trainer.train_dataset)
+    assert args.remove_unused_columns  # the caller's own arguments are as they were
+
+
+def test_joined_passages_keep_their_labels_and_what_they_are_complete_for():
+    parts = [
+        record("Hot soup", ("soup", "positive", "Hot")),
+        record("Tea.", complete=[]),
+        record("Cold soup!", ("soup", "negative", "Cold")),
+    ]
+    (passage,) = joined_passages(map(gold_record, parts))
+    assert (passage["text"], passage["complete"]) == ("Hot soup. Cold soup!", ["terms", "opinions"])
+    assert [(aspect["start"], aspect["opinions"][0]["start"]) for aspect in gold_record(passage)["aspects"]] == [
+        (4, 0),
+        (15, 10),
+    ]
+
+
+def test_the_collator_explains_stripped_records(encoder, tmp_path):
+    model = new_model(encoder)
+    with pytest.raises(ValueError, match="remove_unused_columns=False"):
+        Trainer(model, quiet_arguments(tmp_path), AbsaCollator(model), RECORDS).train()
+
+
+def test_predict_keeps_the_order_under_length_grouping(encoder, tmp_path):
+    trainer = trained(new_model(encoder), tmp_path, train_sampling_strategy="group_by_length", bf16=True)
+    output = trainer.predict(RECORDS)
+    assert [one["text"] for one in output.predictions] == [one["text"] for one in RECORDS]
+    assert output.metrics["test_accuracy"] == trainer.evaluate(RECORDS)["eval_accuracy"]
+
+
+def test_the_trainer_writes_a_card_and_no_pickle(encoder, tmp_path):
+    trainer = trained(new_model(encoder), tmp_path, eval_strategy="steps", eval_steps=6)
+    trainer.save_model()
+    trainer.create_model_card()
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".py", ".safetensors", ".md"}
+    card = (tmp_path / "README.md").read_text()
+    assert f"| dev | {100 * trainer.evaluate()['eval_accuracy']:.1f} |" in card
+    assert encoder not in card
+
+
+@pytest.mark.parametrize("lora", [False, True])
+def test_resuming_equals_not_stopping(encoder, tmp_path, lora):
+    whole = trained(new_model(encoder, lora), tmp_path, save_strategy="steps", save_steps=3).model
+    resumed = trained(new_model(encoder, lora), tmp_path, resume=str(tmp_path / "checkpoint-3")).model
+    torch.testing.assert_close(weights_of(resumed), weights_of(whole), rtol=0, atol=0)
+
+
+def test_lora_trains_few_weights_and_saves_an_ordinary_model(encoder, tmp_path):
+    model, before = new_model(encoder, lora=True), weights_of(new_model(encoder))
+    trained(model, tmp_path).save_model()
+    expected, name = answers(model), "encoder.encoder.layer.0.output.dense"
+    assert torch.equal(model.get_submodule(name).base_layer.weight, before[f"{name}.weight"])
+    assert_same(answers(str(tmp_path)), expected)
+    merge_lora(model)
+    assert weights_of(model).keys() == before.keys()
+    assert torch.linalg.matrix_rank(model.get_submodule(name).weight - before[f"{name}.weight"], atol=1e-5) == 2
+    assert_same(answers(model), expected)
+
+
+class TestDelta:
+    @pytest.fixture(params=[JointModel, LsaModel, RamModel])
+    def model(self, request, encoder, tmp_path):
+        """A trained model, with its delta in `tmp_path / "delta"` over the encoder in `tmp_path / "encoder"`."""
+        model = new_model(encoder, request.param.runs_encoder, request.param)
+        model.config.encoder_name = str(shutil.copytree(encoder, tmp_path / "encoder"))
+        save_delta(trained(model, tmp_path, learning_rate=1e-3).model, tmp_path / "delta")
+        return model
+
+    def test_it_holds_only_what_training_changed_and_loads_as_a_whole_model(self, model, tmp_path):
+        delta = load_file(tmp_path / "delta/delta.safetensors")
+        assert {tensor.dtype for tensor in delta.values()} == {torch.float16}
+        assert not [name for name in delta if name.endswith(("embeddings.weight", "dense.weight"))]
+        assert AutoTokenizer.from_pretrained(tmp_path / "delta")("wine") == model.tokenizer("wine")
+        loaded = AutoModel.from_pretrained(tmp_path / "delta")
+        assert loaded.dtype == torch.float32
+        assert_same(answers(loaded), answers(model), 5e-3)
+
+        loaded.save_pretrained(tmp_path / "whole")
+        shutil.rmtree(tmp_path / "encoder")
+        assert json.loads((tmp_path / "whole/config.json").read_text())["delta"] is None
+        assert answers(str(tmp_path / "whole")) == answers(loaded)
+
+    @pytest.mark.parametrize(
+        ("file", "message"), [("encoder/model", "not those that"), ("delta/delta", "tensors, not")]
+    )
+    def test_a_changed_encoder_or_a_missing_tensor_raises(self, model, tmp_path, file, message):
+        path = tmp_path / f"{file}.safetensors"
+        weights = {name: tensor.clone() for name, tensor in load_file(path).items()}
+        if "encoder" in file:
+            weights["embeddings.word_embeddings.weight"][5, 0] += 0.01
+        else:
+            weights.popitem()
+        save_file(weights, path, {"format": "pt"})
+        with pytest.raises(OSError, match=message):
+            AutoModel.from_pretrained(tmp_path / "delta")
