@@ -221,6 +221,7 @@ def test_masked_terms_are_counted(read, caplog):
         ("a.txt", "a b####[]\na b", "line 2: .* has no `####"),
         ("a.txt", "a b####[__import__('os')]", "line 1: .* not a list of tuples"),
         ("a.tsv", "a b\t0,1 A 2 1,2\na b\t0,1 A 7 1,2", "line 2: .* is no quad"),
+        ("a.tsv", "My title\na b\t0,1 A 2 1,2", "line 1: .* has no quad"),
         ("a.txt", "just words", "no known format"),
         ("a.txt", "\n", "is empty"),
         ("a.jsonl", '{"text": "café"}'.encode("cp1252"), "not UTF-8 text"),

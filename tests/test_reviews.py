@@ -92,7 +92,15 @@ def test_no_column_is_lost(read):
 
 
 def test_each_line_of_a_text_file_is_a_row(read):
-    assert [text for text, _ in read("a.txt", "\ufeffOne\r\n\r\n Two\u2028lines \n")] == ["One", "", " Two\u2028lines "]
+    assert [text for text, _ in read("a.txt", "\ufeffOne\r\n\r\n Two\u2028lines \n\n")] == [
+        "One",
+        "",
+        " Two\u2028lines ",
+    ]
+
+
+def test_a_table_named_txt_is_a_table(read):
+    assert read("a.txt", table(ROWS, delimiter="\t")) == EXPECTED
 
 
 def test_json_lines_keep_their_types(read):

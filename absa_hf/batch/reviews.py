@@ -1,5 +1,6 @@
 """The reviews in a text, CSV or JSON Lines file."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +37,7 @@ def read_reviews(path: Path, text_column: str | None = None, encoding: str | Non
     kind, is_text = file_kind(path), partial(_names_text, text_column)
     if kind in _UNREADABLE:
         raise FileFormatError(path, None, f"Reviews cannot be read from {kind} files. Save it as CSV or JSON Lines.")
-    if kind in _TABLES:
+    if kind in _TABLES or (kind not in _JSON_LINES and (text_column or _has_header(path, encoding, is_text))):
         names, rows = read_table(path, is_text, encoding)
         column = _text_column(path, None, names, text_column, is_text)
         for line, row in rows:
@@ -48,11 +49,20 @@ def read_reviews(path: Path, text_column: str | None = None, encoding: str | Non
                 key: row[key] for key, kind in [("terms", list), ("syntax", dict)] if isinstance(row.get(key), kind)
             }
             yield Review(line, {"text": row.pop(column), **asked}, _passed_through(row))
-    elif text_column is not None:
-        raise FileFormatError(path, None, f"A text file has no column {text_column!r}. If it is a table, name it .csv.")
     else:
+        waiting = []  # blank lines are kept, so that the nth record is of the nth line, except at the end of the file
         for line, text in numbered_lines(path, encoding):
-            yield Review(line, {"text": text.removesuffix("\n")}, {})
+            waiting.append(Review(line, {"text": text.removesuffix("\n")}, {}))
+            if text.strip():
+                yield from waiting
+                waiting.clear()
+
+
+def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> bool:
+    """Whether a text file is a table all the same, as one that Excel saves with tabs is."""
+    _, first = next(numbered_lines(path, encoding), (0, ""))
+    cells = re.split(r"[\t;|]|,(?! )", first)
+    return len(cells) > 1 and any(map(is_text, cells))
 
 
 def _names_text(text_column: str | None, name: str) -> bool:

@@ -49,6 +49,7 @@ class GivenTermsModel(AbsaModel):
 
     def split(self, requests: Sequence[Request]) -> list[list[Sentence]]:
         config = self.config
+        cutting = config.passage_tokens, config.passage_tokens // 4, self.token_limit, config.join_sentences
         if any(request.spans is None for request in requests):
             raise ValueError(
                 f"{type(self).__name__} judges given terms. Give each input its `terms`, or use the pipeline."
@@ -57,14 +58,7 @@ class GivenTermsModel(AbsaModel):
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
             ids = sentiment_ids(request.gold, config.labels) if request.gold else {}
-            passages = cut_passages(
-                tokens,
-                request.spans,
-                config.passage_tokens,
-                config.passage_tokens // 4,
-                self.token_limit,
-                config.join_sentences,
-            )
+            passages = cut_passages(tokens, request.spans, *cutting)
             pieces.append(
                 [
                     Sentence(request, passage, passage.term_tokens(), [ids.get(span, IGNORE) for span in passage.spans])

@@ -189,13 +189,11 @@ class JointModel(AbsaModel):
         }
 
     def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
-        config = self.config
+        config, limit = self.config, self.token_limit
         pieces: list[Sequence[Any]] = []
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
-            passages = cut_passages(
-                tokens, request.spans, config.passage_tokens, config.max_span_tokens, self.token_limit
-            )
+            passages = cut_passages(tokens, request.spans, config.passage_tokens, config.max_span_tokens, limit)
             if request.gold is not None:
                 pieces.append(lessons(passages, request.gold, config.labels))
             else:

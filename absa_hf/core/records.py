@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
-from .words import PhraseFinder, Span
+from .words import PhraseFinder, Span, fold
 
 Record = dict[str, Any]
 
@@ -79,7 +79,8 @@ def gold_record(given: Mapping[str, Any]) -> Record:
     _check_fields(given, "record")
     text = given.get("text")
     if text is None:
-        raise ValueError(f"The record has no `text`, only {brief(list(given))}. Put the review under the key `text`.")
+        filled = [key for key, value in given.items() if value is not None]
+        raise ValueError(f"The record has no `text`, only {brief(filled)}. Put the review under the key `text`.")
     check_length(text)
     for name in given.get("complete") or []:
         if name not in ANNOTATIONS:
@@ -149,7 +150,8 @@ def _gold_aspect(text: str, given: Any) -> Record:
     _check_fields(given, "aspect", ASPECT_KEYS)
     aspect = _with_offsets(text, given, "term")
     sentiment = (aspect.get("sentiment") or "").strip()
-    aspect["sentiment"] = sentiment.lower() if sentiment.lower() in (*SENTIMENTS, CONFLICT) else sentiment or None
+    usual = fold(sentiment).rstrip(".")
+    aspect["sentiment"] = usual if usual in (*SENTIMENTS, CONFLICT) else sentiment or None
     aspect["opinions"] = []
     for opinion in given.get("opinions") or []:
         fields = {"text": opinion} if isinstance(opinion, str) else opinion

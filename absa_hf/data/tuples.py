@@ -87,6 +87,8 @@ def _tuple_aspect(text: str, fields: Any) -> Record:
 
 def _acos_line(line: str) -> Record:
     text, *cells = line.split("\t")
+    if not cells:
+        raise ValueError(f"{brief(line)} has no quad after a tab. Add one, or remove the line.")
     aspects = []
     for cell in filter(str.strip, cells):
         if not (quad := ACOS_QUAD.fullmatch(cell.strip())):
