@@ -19,7 +19,7 @@ from .core.pipeline_absa import AbsaPipeline
 
 if TYPE_CHECKING:
     from .data.reading import read_records
-    from .data.schema import features
+    from .data.schema import features, to_dataset
     from .data.splits import split_by_text
     from .data.vectors import read_vectors
     from .evaluation.scoring import evaluate_model, score
@@ -48,6 +48,7 @@ __all__ = [
     "read_vectors",
     "score",
     "split_by_text",
+    "to_dataset",
 ]
 
 ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel, "lsa": LsaModel, "ram": RamModel}
@@ -57,6 +58,7 @@ _LAZY = {
     "read_records": ".data.reading",
     "read_vectors": ".data.vectors",
     "features": ".data.schema",
+    "to_dataset": ".data.schema",
     "split_by_text": ".data.splits",
     "evaluate_model": ".evaluation.scoring",
     "score": ".evaluation.scoring",

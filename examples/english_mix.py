@@ -82,6 +82,7 @@ def draw(sources: dict[str, Source], rounds: int, seed: int) -> list[dict]:
     """Training records: in each round a share of each source, with half of its sentences joined into passages."""
     rng, drawn = random.Random(seed), []
     for source in sources.values():
+        # Not those that begin a text, which have a capital.
         terms = [aspect["term"] for record in source.records for aspect in record["aspects"] if aspect["start"]]
         count = round(rounds * source.share * len(source.records))
         passes = range(count // len(source.records) + 1)

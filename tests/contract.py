@@ -8,7 +8,6 @@ import sys
 import pytest
 import torch
 from checks import assert_same, assert_well_formed, quiet_arguments, weights_of
-from datasets import Dataset
 from safetensors.torch import load_file, save_file
 from samples import QUESTIONS, RECORDS
 from transformers import AutoModel, AutoTokenizer, Trainer, pipeline
@@ -58,9 +57,7 @@ class ModelContract:
 
     def test_predictions_fit_the_schema(self, model):
         answers = self.answers(model)
-        stored = Dataset.from_list(
-            [dict.fromkeys(absa_hf.features()) | one for one in answers], absa_hf.features()
-        ).to_list()
+        stored = absa_hf.to_dataset(answers).to_list()
         assert [one["scores"] for one in stored[0]["aspects"]] == [one["scores"] for one in answers[0]["aspects"]]
 
     def test_blank_and_long_texts_are_answered(self, model):
@@ -80,9 +77,14 @@ class ModelContract:
         labelled = [question | record for question, record in zip(self.questions, self.records, strict=True)]
         assert pipeline("absa", model=model, device="cpu")(labelled) == self.answers(model)
 
-    def test_half_precision_stays_close(self, model):
-        inputs = model.encode(self.questions)
+    def test_half_precision_stays_close(self, make, tmp_path):
+        model = make()
+        absa_hf.AbsaTrainer(
+            model, quiet_arguments(tmp_path, max_steps=40, learning_rate=self.learning_rate), train_dataset=self.records
+        ).train()
+        inputs = model.eval().encode(self.questions)
         exact = model(**inputs).logits.softmax(-1)
+        assert exact.std(dim=0).max() > 0.1
         torch.testing.assert_close(model.bfloat16()(**inputs).logits.float().softmax(-1), exact, atol=0.03, rtol=0)
 
     @pytest.mark.parametrize("device", ["cuda", "mps"])
@@ -123,6 +125,13 @@ class ModelContract:
         with pytest.raises(OSError, match=lost):
             AutoModel.from_pretrained(tmp_path)
 
+    def test_a_missing_tokenizer_is_an_error(self, model, tmp_path):
+        model.save_pretrained(tmp_path)
+        for path in tmp_path.glob("tokenizer*"):
+            path.unlink()
+        with pytest.raises((OSError, ValueError), match="tokenizer"):
+            AutoModel.from_pretrained(tmp_path)
+
     def test_a_newer_format_is_an_error(self, model, tmp_path):
         model.config.format_version = 99
         model.save_pretrained(tmp_path)
@@ -139,6 +148,8 @@ class ModelContract:
 
     def test_new_labels_get_a_fresh_head_and_keep_the_rest(self, model, tmp_path):
         model.save_pretrained(tmp_path)
+        with pytest.raises(ValueError, match="ignore_mismatched_sizes"):
+            AutoModel.from_pretrained(tmp_path, id2label={0: "bad", 1: "good"})
         torch.use_deterministic_algorithms(True)  # fills uninitialised memory with NaN
         try:
             relabelled = AutoModel.from_pretrained(
@@ -175,6 +186,14 @@ class ModelContract:
         scores = {name: value for name, value in metrics.items() if name.endswith(("accuracy", "f1"))}
         assert set(scores.values()) == {1.0}, scores
         assert metrics["eval_loss"] < 0.5
+
+    def test_a_stock_trainer_predicts_every_term_beside_its_label(self, model, tmp_path):
+        args = quiet_arguments(
+            tmp_path, per_device_eval_batch_size=3, remove_unused_columns=False, label_names=["labels"]
+        )
+        logits, labels, _ = Trainer(model, args, absa_hf.AbsaCollator(model)).predict(self.records)
+        assert (labels != -100).sum(axis=1).tolist() == [len(record["aspects"]) for record in self.records]
+        torch.testing.assert_close(torch.tensor(logits[labels != -100]), model(**model.encode(self.questions)).logits)
 
     def test_accumulation_in_a_stock_trainer_equals_one_large_batch(self, make, tmp_path):
         def step(batch_size, accumulation):

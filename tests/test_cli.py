@@ -118,14 +118,19 @@ def test_an_interrupted_run_is_resumed_and_never_overwritten(run):
 
 
 @pytest.mark.parametrize(("flag", "finds"), [("", True), ("--partial", False)])
-def test_training_says_what_it_assumed_and_what_it_left_out(run, flag, finds):
-    Path("plain.jsonl").write_text("".join(json.dumps(record | {"complete": None}) + "\n" for record in RECORDS))
+def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, finds):
+    Path("plain.json").write_text("".join(json.dumps(record | {"complete": None}) + "\n" for record in RECORDS))
     Path("dev.jsonl").write_text(json.dumps(RECORDS[0]))
     _, _, err = run(
-        f"train joint --train plain.jsonl --dev dev.jsonl --encoder ENCODER --output-dir out --max_steps 1 {flag}"
+        f"train joint --train plain.json --dev dev.jsonl --encoder ENCODER --output-dir out --max_steps 1 {flag}"
     )
     assert "Left out 1 training records" in err
-    assert ("taken to list all terms and opinions" in err) == finds == AutoModel.from_pretrained("out").finds_terms
+    assert (
+        ("taken to list all terms and opinions" in caplog.text)
+        == ("not to find any" not in caplog.text)
+        == finds
+        == AutoModel.from_pretrained("out").finds_terms
+    )
 
 
 @pytest.mark.parametrize(
@@ -142,6 +147,8 @@ def test_training_says_what_it_assumed_and_what_it_left_out(run, flag, finds):
         ("predict reviews.csv --model ./nowhere", "Cannot load the model './nowhere'"),
         ("predict reviews.csv --model ENCODER", "not an ABSA one"),
         ("evaluate reviews.csv --model MODEL", "no known format"),
+        ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --metric-for-best-model f1", "macro_f1"),
+        ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --set term_threshold=40", "0 to 1"),
         ("train bert --train labels.jsonl --output-dir out", "invalid choice"),
         ("train joint --train labels.jsonl --output-dir .", "is not empty"),
         ("train joint --train labels.jsonl --output-dir out --epochs 3", "--epochs"),

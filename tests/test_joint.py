@@ -102,7 +102,9 @@ def test_a_model_reports_only_what_it_was_taught(encoder, checkpoint):
     assert [aspect["opinions"] for aspect in result["aspects"]] == [[]] * len(result["aspects"]) != []
 
 
-def test_labels_come_from_the_data(encoder):
+def test_labels_come_from_the_terms(encoder):
+    starred = [one | {"sentiment": "Mixed"} for one in RECORDS]
+    assert JointModel.from_encoder(encoder, records=starred).config.labels == ["negative", "neutral", "positive"]
     model = JointModel.from_encoder(
         encoder, records=[record("a b c", ("a", "gut"), ("b", "schlecht"), ("c", "conflict"))]
     )

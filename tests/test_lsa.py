@@ -114,7 +114,7 @@ def test_neighbours_go_by_position_within_the_sentence_and_a_missing_one_is_a_co
 def test_no_label_reaches_the_input(encoder, sentiments):
     model = LsaModel.from_encoder(encoder)
     labelled = model.encode([record(TEXT, *zip(TERMS, sentiments, strict=True))], labelled=True)
-    del labelled["labels"]
+    del labelled["labels"], labelled["term_counts"]
     torch.testing.assert_close(labelled, model.encode([{"text": TEXT, "terms": list(TERMS)}]), rtol=0, atol=0)
 
 

@@ -109,6 +109,15 @@ def test_terms_may_be_one_none_a_generator_or_an_inputs_own(absa):
     assert [spans_of(result) for result in results] == [[("bar", 2, 5)], [("bed", 9, 12)], [("bar", 4, 7)]]
 
 
+def test_a_table_may_give_terms_for_only_some_rows(absa):
+    rows = [{"text": "a bar", "terms": ["bar"]}, {"text": "a bed"}]
+    assert absa(pd.DataFrame(rows)) == absa(rows)
+
+
+def test_a_term_that_the_tokenizer_drops_is_still_answered(absa):
+    assert spans_of(absa("\ufffd", terms=["\ufffd"])) == [("\ufffd", 0, 1)]
+
+
 def test_found_and_given_terms_share_a_batch(absa):
     inputs = [TEXTS[0], {"text": TEXTS[1], "terms": ["screen"]}, TEXTS[2]]
     assert_same(absa(inputs), [absa(one) for one in inputs])
@@ -146,6 +155,7 @@ def test_a_text_of_a_million_characters_is_read_to_its_end(absa):
         ("fine", {"terms": [(0, 4)]}, ValueError, "'start': 4"),
         ("fine", {"terms": [{"start": 2, "end": 9}]}, ValueError, "2:9 .* 4 characters"),
         ("fine", {"terms": [{"start": -1, "end": 2}]}, ValueError, "-1:2"),
+        ("fine day", {"terms": [{"term": "day", "start": 0, "end": 4}]}, ValueError, "hold 'fine', not 'day'"),
         ("fine", {"batch_size": 0}, ValueError, "above 0"),
     ],
     ids=lambda value: str(value)[:20],

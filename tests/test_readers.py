@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from absa_hf import features, read_records
 from absa_hf.core.records import gold_record
+from absa_hf.data.reading import read_file
 
 SEMEVAL_2014 = """<?xml version="1.0" encoding="UTF-8"?>
 <sentences>
@@ -207,6 +208,8 @@ def test_masked_terms_are_counted(read, caplog):
             "line 1: .* hold 'a', not 'b'",
         ),
         ("a.jsonl", '{"text": "a b", "aspects": [{"term": "b", "start": 2}]}', "line 1: The offsets 2:None"),
+        ("a.jsonl", '{"text": "a", "segments": ["a"]}', "line 1: `segments` is"),
+        ("a.jsonl", '{"text": "a", "scores": {"good": "yes"}}', "line 1: `scores` must hold"),
         ("a.jsonl", '{"text": "a", "complete": ["term"]}', "line 1: `complete` holds 'term'"),
         ("a.jsonl", '{"text": "\\ud83d"}', "line 1: .* half of an emoji"),
         ("a.xml", SEMEVAL_2014.replace("&amp; chips,", "& chips,"), "line 4: The XML is broken"),
@@ -232,6 +235,12 @@ def test_masked_terms_are_counted(read, caplog):
 def test_a_bad_record_is_named_by_file_and_line(read, name, content, message):
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         read(name, content)
+
+
+def test_only_a_record_that_does_not_say_is_assumed_complete(tmp_path):
+    line = '{"text": "tea", "aspects": [{"term": "tea"}], "complete": %s}\n'
+    (tmp_path / "a.jsonl").write_text(line % "[]" + line % "null")
+    assert [record["complete"] for record in read_file(tmp_path / "a.jsonl", assume_complete=True)] == [[], ["terms"]]
 
 
 def test_another_encoding_can_be_named(read):

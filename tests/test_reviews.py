@@ -101,10 +101,17 @@ def test_each_line_of_a_text_file_is_a_row(read):
 
 def test_a_table_named_txt_is_a_table(read):
     assert read("a.txt", table(ROWS, delimiter="\t")) == EXPECTED
+    assert len(read("a.txt", "Good for face,body,hands\nThe pump broke.\nFine")) == 3
+
+
+def test_stray_quotes_between_tabs_are_text(read):
+    texts = ['"Best pizza', '"Slow" service', 'It is 15"']
+    content = "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts) + '2\t"A ""b"""\n'
+    assert [text for text, _ in read("a.tsv", content)] == [*texts, 'A "b"']
 
 
 def test_json_lines_keep_their_types(read):
-    content = '{"Review": "a", "id": 7, "aspects": [1]}\n\n{"Review": null, "id": NaN}\n'
+    content = '{"Review": "a", "id": 7, "aspects": [1]}\n\n{"id": NaN}\n'
     assert read("a.jsonl", content) == [("a", {"id": 7, "input_aspects": [1]}), (None, {"id": None})]
 
 
@@ -119,7 +126,7 @@ def test_json_lines_keep_their_types(read):
         ("a.csv", "text\ncafé".encode("cp1252"), {}, "not UTF-8 text.*--encoding"),
         ("a.txt", "good soup".encode("utf-16-le"), {}, "--encoding"),
         ("a.csv", "", {}, "is empty"),
-        ("a.jsonl", '{"text": "a"}\n{"txt": "b"}', {}, "line 2: None of the columns 'txt'"),
+        ("a.jsonl", '{"txt": "b"}', {}, "line 1: None of the columns 'txt'"),
         ("a.xlsx", "PK", {}, "Save it as CSV"),
     ],
 )

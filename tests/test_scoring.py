@@ -50,6 +50,8 @@ def test_a_masked_term_counts_neither_way():
     )
     found["aspects"].append({"start": 0, "end": 3, "sentiment": "negative"})
     assert score([found], [gold])["term_f1"] == 1
+    assert score([found], [record("tea, tea, soup", ("tae", "positive"), ("soup", "neutral"))])["term_f1"] == 1
+    assert score([found], [record("tea, tea, soup", ("soup", "neutral"))])["term_precision"] == 0.5
 
 
 def test_only_complete_references_score_what_was_found():

@@ -86,6 +86,11 @@ def test_predict_keeps_the_order_under_length_grouping(encoder, tmp_path):
     assert output.metrics["test_accuracy"] == trainer.evaluate(RECORDS)["eval_accuracy"]
 
 
+def test_predict_asks_a_model_that_finds_no_terms_about_the_records_own(encoder, tmp_path):
+    model = new_model(encoder, architecture=RamModel)
+    assert AbsaTrainer(model, quiet_arguments(tmp_path)).predict(RECORDS).predictions == answers(model)
+
+
 def test_the_trainer_writes_a_card_and_no_pickle(encoder, tmp_path):
     trainer = trained(new_model(encoder), tmp_path, eval_strategy="steps", eval_steps=6)
     trainer.save_model()

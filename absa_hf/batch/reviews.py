@@ -1,6 +1,5 @@
 """The reviews in a text, CSV or JSON Lines file."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 from ..core.records import RECORD_KEYS, Record, brief
 from ..data.files import FileFormatError, file_kind, numbered_lines
 from ..data.jsonl import read_jsonl
-from ..data.tables import column_key, read_table
+from ..data.tables import SEPARATORS, column_key, read_table
 
 # The usual names of the column of reviews. One from the first group is taken before any from the second.
 _TEXT_COLUMNS = (
@@ -43,12 +42,12 @@ def read_reviews(path: Path, text_column: str | None = None, encoding: str | Non
         for line, row in rows:
             yield Review(line, {"text": row.pop(column)}, _passed_through(row))
     elif kind in _JSON_LINES:
+        column = ""
         for line, row in read_jsonl(path, numbered_lines(path, encoding)):
-            column = _text_column(path, line, list(row), text_column, is_text)
-            asked = {
-                key: row[key] for key, kind in [("terms", list), ("syntax", dict)] if isinstance(row.get(key), kind)
-            }
-            yield Review(line, {"text": row.pop(column), **asked}, _passed_through(row))
+            if not column or any(map(is_text, row)):  # in a later row, a missing key is null
+                column = _text_column(path, line, list(row), text_column, is_text)
+            asked: Record = {key: row[key] for key in ("terms", "syntax") if key in row and key != column}
+            yield Review(line, {"text": row.pop(column, None), **asked}, _passed_through(row))
     else:
         waiting = []  # blank lines are kept, so that the nth record is of the nth line, except at the end of the file
         for line, text in numbered_lines(path, encoding):
@@ -60,9 +59,13 @@ def read_reviews(path: Path, text_column: str | None = None, encoding: str | Non
 
 def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> bool:
     """Whether a text file is a table all the same, as one that Excel saves with tabs is."""
-    _, first = next(numbered_lines(path, encoding), (0, ""))
-    cells = re.split(r"[\t;|]|,(?! )", first)
-    return len(cells) > 1 and any(map(is_text, cells))
+    lines = (line for _, line in numbered_lines(path, encoding) if line.strip())
+    first, second = next(lines, ""), next(lines, "")
+    for separator in SEPARATORS:
+        names = first.split(separator)
+        if 0 < len(names) - 1 <= second.count(separator) and all(len(name.split()) <= 3 for name in names):
+            return any(map(is_text, names))
+    return False
 
 
 def _names_text(text_column: str | None, name: str) -> bool:

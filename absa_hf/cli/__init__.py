@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, `head` say, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (OSError, TypeError, ValueError, SafetensorError, StrictDataclassError) as error:
+    except (ImportError, OSError, RuntimeError, TypeError, ValueError, SafetensorError, StrictDataclassError) as error:
         note(f"absa-hf: error: {printable(str(error))}")
         return 1
     except KeyboardInterrupt:

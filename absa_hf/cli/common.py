@@ -13,8 +13,7 @@ from ..checkpoints import DEFAULT_MODEL, bundled, bundled_names
 from ..core.configuration_absa import AbsaConfig
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record, gold_terms
-from ..data.files import file_kind
+from ..core.records import Record, term_sentiments
 
 
 class Parser(argparse.ArgumentParser):
@@ -61,21 +60,18 @@ def add_labelled_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_labelled(paths: list[Path], options: argparse.Namespace) -> list[Record]:
-    """The records of some files. JSON Lines that never say what they are complete for count like a user's table."""
+    """The records of some files."""
     from ..data.reading import read_file
 
-    records = []
-    for path in paths:
-        own = read_file(path, options.encoding)
-        if file_kind(path) in (".jsonl", ".ndjson") and not options.partial and not any(r["complete"] for r in own):
-            terms = [term for record in own for term in gold_terms(record).values()]
-            if complete := ["terms"] * bool(terms) + ["opinions"] * any(term["opinions"] for term in terms):
-                note(
-                    f"{path}: taken to list all {' and '.join(complete)} of each text. If it does not, pass --partial."
-                )
-                own = [record | {"complete": complete} for record in own]
-        records += own
-    return records
+    return [record for path in paths for record in read_file(path, options.encoding, not options.partial)]
+
+
+def check_labels(records: list[Record], model: AbsaModel, way_out: str) -> None:
+    """Refuse sentiments that the model does not have, and so could neither learn nor get right."""
+    if unknown := [label for label in term_sentiments(records) if label not in model.config.labels]:
+        raise ValueError(
+            f"The records have the sentiments {unknown}, and the model only {model.config.labels}. {way_out}"
+        )
 
 
 def load_model(name: str) -> AbsaModel:

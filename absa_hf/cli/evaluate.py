@@ -4,9 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from ..core.records import sentiment_labels
 from ..evaluation.scoring import evaluate_model
-from .common import add_labelled_arguments, add_model_arguments, load_pipeline, read_labelled
+from .common import add_labelled_arguments, add_model_arguments, check_labels, load_pipeline, read_labelled
 from .display import print_scores
 
 
@@ -22,12 +21,9 @@ def run(options: argparse.Namespace) -> None:
     if not any(aspect["start"] is not None for record in records for aspect in record["aspects"]):
         raise ValueError(f"{options.file} has no terms to score. Give a file whose aspects have a `term`.")
     model = load_pipeline(options).model
-    labels = sentiment_labels(records)
-    if labels and set(labels).isdisjoint(model.config.labels):
-        raise ValueError(
-            f"{options.file} has the sentiments {labels}, and the model {model.config.labels}. Use the model's names."
-        )
-    scores = evaluate_model(model, records, progress=True)
+    check_labels(records, model, "Use the model's names, or leave those terms without a sentiment.")
+    if not (scores := evaluate_model(model, records, progress=True)):
+        raise ValueError(f"{options.file} has nothing that this model can be scored on. Give its terms a sentiment.")
     if options.json:
         print(json.dumps(scores))
     else:

@@ -8,11 +8,12 @@ from typing import Any
 
 from .. import ARCHITECTURES
 from ..core.modeling_absa import AbsaModel
-from ..core.records import Record, gold_terms, is_masked, sentiment_labels
+from ..core.records import Record, gold_terms, is_masked, term_sentiments
 from ..core.word_vectors import WordVectorModel
 from ..data.splits import split_by_text, without_texts
 from ..data.vectors import read_vectors
-from .common import Parser, add_labelled_arguments, load_model, note, printable, read_labelled
+from ..evaluation.scoring import SPAN_SCORES
+from .common import Parser, add_labelled_arguments, check_labels, load_model, note, printable, read_labelled
 from .display import print_scores
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -79,6 +80,7 @@ def run(options: argparse.Namespace) -> None:
 
     defaults = default_arguments(model, len(train)) | {"metric_for_best_model": choice_score(model, dev)}
     args = TrainingArguments(str(folder), **_combined(defaults, given))
+    _check_arguments(args, model)
     scores = fit(model, args, train, dev, keep_checkpoints=any(name.startswith("save_") for name in given))
     if args.should_save:
         note(f"Saved the model in {folder}. Its scores on the dev records:")
@@ -107,7 +109,7 @@ def _read_splits(options: argparse.Namespace, seed: int) -> tuple[list[Record], 
 
 def _build_model(options: argparse.Namespace, train: list[Record], dev: list[Record]) -> AbsaModel:
     architecture, records = ARCHITECTURES[options.architecture], train + dev
-    settings = {"id2label": architecture.settings_for(records)["id2label"]} if options.start is None else {}
+    settings = {"id2label": dict(enumerate(term_sentiments(records)))} if options.start is None else {}
     settings |= dict(options.set)
     if options.vectors is not None:
         if not issubclass(architecture, WordVectorModel):
@@ -121,11 +123,7 @@ def _build_model(options: argparse.Namespace, train: list[Record], dev: list[Rec
     model = load_model(options.start)
     if not isinstance(model, architecture):
         raise ValueError(f"{options.start} is a {type(model).__name__}, not a {architecture.__name__}. Use --encoder.")
-    if new := set(sentiment_labels(records)) - set(model.config.labels):
-        raise ValueError(
-            f"{options.start} has the labels {model.config.labels}, and the records also {sorted(new)}. Use its names, "
-            "or start from an --encoder."
-        )
+    check_labels(records, model, "Use its names, or start from an --encoder.")
     return model
 
 
@@ -142,11 +140,21 @@ def _training_options(arguments: list[str]) -> dict[str, Any]:
     return {name: value for name, value in vars(parser.parse_args(arguments, blank)).items() if value is not unset}
 
 
+def _check_arguments(args: Any, model: AbsaModel) -> None:
+    """Refuse now what the Trainer would trip over later."""
+    for name in ("gradient_accumulation_steps", "per_device_train_batch_size", "per_device_eval_batch_size"):
+        if getattr(args, name) < 1:
+            raise ValueError(f"--{name.replace('_', '-')} {getattr(args, name)} makes no batch. Give 1 or more.")
+    known = ["loss", "accuracy", "macro_f1", *(SPAN_SCORES if model.finds_terms else ())]
+    if args.metric_for_best_model and args.metric_for_best_model.removeprefix("eval_") not in known:
+        raise ValueError(f"There is no dev score {args.metric_for_best_model!r}. Use any of {', '.join(known)}.")
+
+
 def _combined(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The user's arguments over the defaults. Choosing the best checkpoint needs saving and evaluation in step."""
     for one, other in [("eval", "save"), ("save", "eval")]:
         for setting in ("strategy", "steps"):
-            if f"{one}_{setting}" in given:
+            if given.get(f"{one}_{setting}", "best") != "best":
                 defaults[f"{other}_{setting}"] = given[f"{one}_{setting}"]
     if "no" in (given.get("eval_strategy"), given.get("save_strategy")):
         defaults |= {"load_best_model_at_end": False, "metric_for_best_model": None}

@@ -1,5 +1,6 @@
 """What the configurations of all architectures share."""
 
+import math
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
@@ -10,11 +11,12 @@ from .records import SENTIMENTS
 FORMAT_VERSION = 1
 
 
-def check_at_least(config: PreTrainedConfig, least: int, *names: str) -> None:
-    """Refuse a number below `least` in any of these settings."""
+def check_range(config: PreTrainedConfig, least: float, most: float, *names: str) -> None:
+    """Refuse a number outside `least` to `most` in any of these settings."""
     for name in names:
-        if isinstance(value := getattr(config, name), int) and value < least:
-            raise ValueError(f"{name}={value} is too small. Give {least} or more.")
+        if isinstance(value := getattr(config, name), int | float) and not least <= value <= most:
+            allowed = f"{least} or more" if math.isinf(most) else f"{least} to {most}"
+            raise ValueError(f"{name}={value} is out of range. Give {allowed}.")
 
 
 @strict

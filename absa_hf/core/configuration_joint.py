@@ -1,10 +1,11 @@
 """The configuration of the one-pass model."""
 
+import math
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
 
-from .configuration_absa import AbsaConfig
+from .configuration_absa import AbsaConfig, check_range
 
 
 @strict
@@ -23,7 +24,7 @@ class JointConfig(AbsaConfig):
     """
 
     model_type = "absa-joint"
-    keys_to_ignore_at_inference = ["term_spans", "detection_scores", "opinion_spans", "opinion_scores"]
+    keys_to_ignore_at_inference = ["logits", "term_spans", "detection_scores", "opinion_spans", "opinion_scores"]
 
     passage_tokens: int = 128
     max_span_tokens: int = 24
@@ -35,6 +36,8 @@ class JointConfig(AbsaConfig):
     opinion_threshold: float | int = 0.4
 
     def __post_init__(self, **kwargs: Any) -> None:
+        check_range(self, 1, math.inf, "head_size")
+        check_range(self, 0, 1, "dropout", "term_threshold", "opinion_threshold")
         if not 0 < 2 * self.max_span_tokens < self.passage_tokens:
             raise ValueError(
                 f"passage_tokens={self.passage_tokens} leaves no room between two overlaps of max_span_tokens="

@@ -1,10 +1,11 @@
 """The configuration of LSA."""
 
+import math
 from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
 
-from .configuration_absa import AbsaConfig, check_at_least
+from .configuration_absa import AbsaConfig, check_range
 
 
 @strict
@@ -27,6 +28,7 @@ class LsaConfig(AbsaConfig):
     """
 
     model_type = "absa-lsa"
+    keys_to_ignore_at_inference = ["logits"]
 
     variant: Literal["P", "T", "S"] = "T"
     window: Literal["both", "left", "right", "none"] = "both"
@@ -40,8 +42,7 @@ class LsaConfig(AbsaConfig):
     join_sentences: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_at_least(self, 0, "alpha")
-        check_at_least(self, 1, "passage_tokens")
-        if not isinstance(self.eta, str) and not 0 <= self.eta <= 1:
-            raise ValueError(f"eta={self.eta} would weigh a neighbour below 0. Give 0 to 1, 'learned' or 'off'.")
+        check_range(self, 0, math.inf, "alpha")
+        check_range(self, 1, math.inf, "passage_tokens")
+        check_range(self, 0, 1, "eta", "dropout")
         super().__post_init__(**kwargs)

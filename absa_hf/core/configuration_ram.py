@@ -1,10 +1,11 @@
 """The configuration of RAM."""
 
+import math
 from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
 
-from .configuration_absa import check_at_least
+from .configuration_absa import check_range
 from .word_vectors import WordVectorConfig
 
 
@@ -32,7 +33,7 @@ class RamConfig(WordVectorConfig):
     """
 
     model_type = "absa-ram"
-    keys_to_ignore_at_inference = ["attentions"]
+    keys_to_ignore_at_inference = ["logits", "attentions"]
 
     hidden_size: int = 150
     lstm_layers: int = 2
@@ -50,5 +51,7 @@ class RamConfig(WordVectorConfig):
     join_sentences: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_at_least(self, 1, "hidden_size", "lstm_layers", "episode_size", "hops", "max_distance", "passage_tokens")
+        sizes = "hidden_size", "lstm_layers", "episode_size", "hops", "max_distance", "passage_tokens", "embedding_size"
+        check_range(self, 1, math.inf, *sizes)
+        check_range(self, 0, 1, "dropout", "l2")
         super().__post_init__(**kwargs)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 DELTA_NAME = "delta.safetensors"
@@ -41,6 +41,16 @@ def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
     if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
         raise OSError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}. Use a complete encoder.")
     return encoder
+
+
+def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
+    """A checkpoint's tokenizer. Where its files are missing, transformers makes up one that knows no words."""
+    tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise OSError(
+            f"{name} has no usable tokenizer. Put the model's tokenizer.json and tokenizer_config.json there."
+        )
+    return tokenizer
 
 
 def weights_hash(weights: Mapping[str, torch.Tensor]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
 
-from .records import Record, brief, check_length, check_span, gold_record, gold_terms
+from .records import Record, brief, check_length, check_span, gold_record, gold_terms, with_offsets
 from .words import PhraseFinder, Span
 
 REQUEST_KEYS = ("terms", "categories", "segments")
@@ -30,7 +30,8 @@ class Request:
 
 def asked_of(item: Any) -> dict[str, Any]:
     """The requests that an input carries itself."""
-    return {key: item[key] for key in REQUEST_KEYS if item.get(key) is not None} if isinstance(item, Mapping) else {}
+    keys = REQUEST_KEYS if isinstance(item, Mapping) else ()
+    return {key: item[key] for key in keys if not _is_missing(item.get(key))}
 
 
 def read_request(item: Any, terms: Any = None, attention: bool = False) -> Request:
@@ -55,10 +56,10 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         check_length(value)
         return str(value)
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' own, known without importing it
+    if _is_missing(value):
         return ""
     if isinstance(value, Number):
-        return str(value) if value == value else ""
+        return str(value)
     raise TypeError(f"Expected a text, not the {type(value).__name__} {brief(value)}. Convert it to a string first.")
 
 
@@ -67,13 +68,20 @@ def as_terms(terms: Any) -> list[Any]:
     return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str | Mapping) else [terms]
 
 
+def _is_missing(value: Any) -> bool:
+    pandas = type(value).__name__ in ("NAType", "NaTType")  # known without importing it
+    return value is None or pandas or (isinstance(value, Number) and value != value)
+
+
 def _locate(text: str, terms: list[Any]) -> tuple[list[Span], list[str]]:
     spans: set[Span] = set()
     absent: dict[str, None] = {}
     finder = None
     for term in terms:
         if isinstance(term, Mapping):
-            spans.add(check_span(text, term.get("start"), term.get("end")))
+            check_span(text, term.get("start"), term.get("end"))
+            placed = with_offsets(text, term, "term")
+            spans.add((placed["start"], placed["end"]))
         elif isinstance(term, str) and term.strip():
             finder = finder or PhraseFinder(text)
             spans.update(found := finder.find(term))

@@ -2,7 +2,6 @@
 
 import torch
 from torch import nn
-from torch.nn import functional
 
 IGNORE = -100
 """The label of what is not known."""
@@ -11,17 +10,6 @@ IGNORE = -100
 def masked_softmax(scores: torch.Tensor, mask: torch.Tensor, dim: int = -1) -> torch.Tensor:
     """A softmax over the places where `mask` is true. The floor is finite, as -inf turns an empty row into NaN."""
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(dim=dim)
-
-
-def mean_loss(
-    logits: torch.Tensor, labels: torch.Tensor, count: torch.Tensor | int | None, other: torch.Tensor | float = 0.0
-) -> torch.Tensor:
-    """The summed cross-entropy plus any `other` sum, over the number of known labels.
-
-    Under gradient accumulation that is the `count` of all the batches, so that they add up to one large batch.
-    """
-    total = functional.cross_entropy(logits.float(), labels, ignore_index=IGNORE, reduction="sum") + other
-    return total / ((labels != IGNORE).sum() if count is None else torch.as_tensor(count)).clamp(min=1)
 
 
 class BiLstm(nn.Module):

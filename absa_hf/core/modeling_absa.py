@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import ModelOutput, cached_file
 
 from .configuration_absa import AbsaConfig
-from .encoders import DELTA_NAME, load_encoder, merge_delta, quietly, weights_hash, without_pooler
+from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, quietly, weights_hash, without_pooler
 from .inputs import Request, asked_of, gold_request, read_request
-from .records import Record, gold_record, sentiment_labels
+from .records import Record, gold_record, term_sentiments
+from .terms import label_tensors
 
 if TYPE_CHECKING:
     from .pipeline_absa import AbsaPipeline  # noqa: F401 (this line makes every save copy the file)
@@ -88,8 +89,12 @@ class AbsaModel(PreTrainedModel):
         raise NotImplementedError
 
     def collate(self, pieces: Sequence[Any], labelled: bool = False) -> dict[str, torch.Tensor]:
-        """The arguments of `forward`, with the labels if the pieces come from `labelled` records."""
+        """The arguments of `forward`, with any labels of tokens if the pieces come from `labelled` records."""
         raise NotImplementedError
+
+    def label_tensors(self, records: Sequence[Record]) -> dict[str, torch.Tensor]:
+        """The `labels` of gold records, with a row for each record, as a `Trainer` takes for granted."""
+        return label_tensors(records, self.config.labels)
 
     def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
         """What the model found in each piece."""
@@ -116,9 +121,11 @@ class AbsaModel(PreTrainedModel):
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """The configuration values that follow from the training data."""
-        labels = sentiment_labels(records)
+        labels = term_sentiments(records)
         if len(labels) < 2:
-            raise ValueError(f"The records hold the sentiments {labels}. A model needs examples of at least two.")
+            raise ValueError(
+                f"The records' terms have the sentiments {labels}. A model needs examples of at least two."
+            )
         return {"id2label": dict(enumerate(labels))}
 
     def request(self, item: Any, **asked: Any) -> Request:
@@ -128,13 +135,18 @@ class AbsaModel(PreTrainedModel):
             if key not in self.serves:
                 instead = " or ".join(f"`{name}=`" for name in self.serves) or "the text alone"
                 raise ValueError(f"{type(self).__name__} cannot serve `{key}`. Leave it out, or use {instead}.")
-        return read_request(item, **asked)
+        return self.check(read_request(item, **asked))
+
+    def check(self, request: Request) -> Request:
+        """A place to refuse or complete a request, before any work is done on it."""
+        return request
 
     def encode(self, inputs: Iterable[Any], *, labelled: bool = False) -> dict[str, torch.Tensor]:
         """The arguments of `forward`, on the CPU, for a list of the pipeline's inputs or of `labelled` records."""
         inputs = [inputs] if isinstance(inputs, str | Mapping) else inputs
-        requests = [gold_request(item) if labelled else self.request(item) for item in inputs]
-        return self.collate([piece for pieces in self.split(requests) for piece in pieces], labelled)
+        requests = [self.check(gold_request(item)) if labelled else self.request(item) for item in inputs]
+        tensors = self.collate([piece for pieces in self.split(requests) for piece in pieces], labelled)
+        return tensors | self.label_tensors([one.gold for one in requests if one.gold]) if labelled else tensors
 
     @classmethod
     def from_encoder(
@@ -156,7 +168,7 @@ class AbsaModel(PreTrainedModel):
                 f"{name} is a whole ABSA model, not an encoder. Load it with `from_pretrained` (`--from`)."
             )
         model = cls._over(pretrained, settings | {"encoder_name": None if Path(name).exists() else name})
-        model.tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
+        model.tokenizer = load_tokenizer(name, **hub_options)
         return model.train()
 
     @classmethod
@@ -181,14 +193,20 @@ class AbsaModel(PreTrainedModel):
             kwargs["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
             source, config = None, copy.deepcopy(config)
             config.delta = None
-        options: dict[str, Any] = {"use_safetensors": True} | kwargs | place
+        options: dict[str, Any] = {"use_safetensors": True} | kwargs | place | {"ignore_mismatched_sizes": True}
         with quietly():
             loaded: Any = super().from_pretrained(source, *args, config=config, output_loading_info=True, **options)
         model, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise OSError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save or download it again.")
+        if report["mismatched_keys"] and not kwargs.get("ignore_mismatched_sizes"):
+            key, saved, wanted = min(report["mismatched_keys"])
+            raise ValueError(
+                f"In {name}, {key} has the shape {tuple(saved)}, and the configuration asks for {tuple(wanted)}. "
+                "For a fresh head with other labels, pass `ignore_mismatched_sizes=True`."
+            )
         model.name_or_path = model.config.name_or_path = name
-        model.tokenizer = AutoTokenizer.from_pretrained(name, config=config.get_text_config(), **place)
+        model.tokenizer = load_tokenizer(name, config=config.get_text_config(), **place)
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:

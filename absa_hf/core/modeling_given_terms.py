@@ -7,12 +7,11 @@ from typing import Any
 from transformers.utils import ModelOutput
 
 from .inputs import Request
-from .layers import IGNORE
 from .modeling_absa import AbsaModel
 from .passages import Passage, cut_passages, tokenize
 from .records import Record, prediction
 from .sentences import sentence_starts
-from .terms import judged_aspect, sentiment_ids
+from .terms import judged_aspect
 from .words import Span
 
 
@@ -24,7 +23,6 @@ class Sentence:
     passage: Passage
     terms: list[Span]
     """Their tokens, counted from the passage's first."""
-    labels: list[int]
     rows: int = 1
     """How many rows of a batch it fills."""
 
@@ -57,15 +55,8 @@ class GivenTermsModel(AbsaModel):
         pieces = []
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
-            ids = sentiment_ids(request.gold, config.labels) if request.gold else {}
             passages = cut_passages(tokens, request.spans, *cutting)
-            pieces.append(
-                [
-                    Sentence(request, passage, passage.term_tokens(), [ids.get(span, IGNORE) for span in passage.spans])
-                    for passage in passages
-                    if passage.spans
-                ]
-            )
+            pieces.append([Sentence(request, passage, passage.term_tokens()) for passage in passages if passage.spans])
         return pieces
 
     def decode(self, pieces: Sequence[Sentence], outputs: ModelOutput) -> list[list[Record]]:

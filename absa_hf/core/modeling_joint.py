@@ -1,5 +1,6 @@
 """The one-pass model: terms, their sentiment and their opinion words, all read off one encoding of a passage."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,13 +13,15 @@ from transformers.utils import ModelOutput
 
 from .configuration_joint import JointConfig
 from .inputs import Request
-from .layers import masked_softmax, mean_loss
+from .layers import masked_softmax
 from .modeling_absa import AbsaModel
 from .passages import WORD_END, WORD_START, cut_passages, tokenize
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
 from .records import Record, gold_terms, prediction
 from .tagging import SpanTagger, best_spans, tag_loss, without_overlaps
-from .terms import listed_terms, signed_offsets, span_means
+from .terms import TermOutput, listed_terms, signed_offsets, span_means, supervise
+
+logger = logging.getLogger(__name__)
 
 _REACH = 32  # distances in tokens are told apart up to here
 _BARRIERS = 8
@@ -26,20 +29,17 @@ _ATTENTION_HEADS = 4
 
 
 @dataclass
-class JointOutput(ModelOutput):
+class JointOutput(TermOutput):
     """One entry per term of the whole batch: the given terms in order, then the found ones, which may overlap.
 
     Args:
-        loss: Set when `labels` are given. The opinion spans are then left out.
-        logits: The sentiment, `(terms, num_labels)`.
         term_spans: Each term's row in the batch, first token and end, `(terms, 3)`.
         detection_scores: The probability that each span is a term, `(terms,)`; 1 for a given one.
-        opinion_spans: Each opinion's index among the terms, first token and end, `(opinions, 3)`.
+        opinion_spans: Each opinion's index among the terms, first token and end, `(opinions, 3)`. Not
+            set when `labels` are given.
         opinion_scores: Their probabilities, `(opinions,)`.
     """
 
-    loss: torch.Tensor | None = None
-    logits: torch.Tensor | None = None
     term_spans: torch.Tensor | None = None
     detection_scores: torch.Tensor | None = None
     opinion_spans: torch.Tensor | None = None
@@ -127,6 +127,7 @@ class JointModel(AbsaModel):
         term_spans: torch.Tensor | None = None,
         search: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
+        term_counts: torch.Tensor | None = None,
         term_tags: torch.Tensor | None = None,
         opinion_tags: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
@@ -140,7 +141,8 @@ class JointModel(AbsaModel):
             word_edges: Where spans may begin and end, `(batch, seq)`. By default, at any ordinary token.
             term_spans: The first token and the end of each given term, `(batch, terms, 2)`, padded with zeros.
             search: The rows in which to find terms, `(batch,)`. By default all, unless `term_spans` is given.
-            labels: The sentiment of the given terms, `(batch, terms)`. Here and below, -100 is not known.
+            labels: The sentiment of the given terms, in order, `(records, terms)`; -100 is not known.
+            term_counts: How many of the terms belong to each record, `(records,)`.
             term_tags: Whether a term begins and whether it ends at each token, `(batch, seq, 2)`.
             opinion_tags: The same for the opinions of each given term, `(batch, terms, seq, 2)`.
             num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
@@ -165,15 +167,16 @@ class JointModel(AbsaModel):
         terms, scores = torch.cat([terms, found]), torch.cat([scores.new_ones(len(terms)), scores])
         logits, opinion_logits = self.reader(states, mask, terms)
 
-        if labels is None:
-            edges = word_edges[terms[:, 0]] * config.finds_opinions
-            opinions = best_spans(opinion_logits.detach(), edges, config.opinion_threshold, config.max_span_tokens)
-            return JointOutput(None, logits, terms, scores, *opinions)
-
         tagging = 0.0 if term_tags is None else tag_loss(term_logits, term_tags)
         if opinion_tags is not None:
             tagging = tagging + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
-        return JointOutput(mean_loss(logits, labels[given], num_items_in_batch, tagging), logits, terms, scores)
+        fields = supervise(logits, labels, term_counts, num_items_in_batch, tagging)
+        if labels is None:
+            edges = word_edges[terms[:, 0]] * config.finds_opinions
+            fields["opinion_spans"], fields["opinion_scores"] = best_spans(
+                opinion_logits.detach(), edges, config.opinion_threshold, config.max_span_tokens
+            )
+        return JointOutput(**fields, term_spans=terms, detection_scores=scores)
 
     @property
     def finds_terms(self) -> bool:
@@ -183,10 +186,15 @@ class JointModel(AbsaModel):
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """Besides the labels: terms and opinions are found only if some records annotate them exhaustively."""
         annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
-        return super().settings_for(records) | {
+        settings = super().settings_for(records) | {
             "finds_terms": any("terms" in record["complete"] for record in records),
             "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
         }
+        if not settings["finds_terms"]:
+            logger.warning(
+                "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
+            )
+        return settings
 
     def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
         config, limit = self.config, self.token_limit
@@ -195,7 +203,7 @@ class JointModel(AbsaModel):
         for request, tokens in zip(requests, tokenized, strict=True):
             passages = cut_passages(tokens, request.spans, config.passage_tokens, config.max_span_tokens, limit)
             if request.gold is not None:
-                pieces.append(lessons(passages, request.gold, config.labels))
+                pieces.append(lessons(passages, request.gold))
             else:
                 pieces.append([passage for passage in passages if passage.spans != []])
         return pieces

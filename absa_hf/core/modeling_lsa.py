@@ -1,21 +1,21 @@
 """LSA: Local Sentiment Aggregation (Yang and Li, arXiv 2110.08604)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
 from transformers import PreTrainedModel, initialization
-from transformers.utils import ModelOutput
 
 from .configuration_lsa import LsaConfig
 from .inputs import Request
-from .layers import masked_softmax, mean_loss
+from .layers import masked_softmax
 from .modeling_given_terms import GivenTermsModel, Sentence
 from .processing_lsa import pair_tensors
-from .syntax import check_syntax
+from .syntax import read_syntax
+from .terms import TermOutput, supervise
 
 _SLOTS = {
     "both": ("left", "target", "right"),
@@ -23,14 +23,6 @@ _SLOTS = {
     "right": ("target", "right"),
     "none": ("target",),
 }
-
-
-@dataclass
-class LsaOutput(ModelOutput):
-    """`logits` is `(terms, num_labels)`; `loss` is set when `labels` are given."""
-
-    loss: torch.Tensor | None = None
-    logits: torch.Tensor | None = None
 
 
 def local_weights(distances: torch.Tensor, lengths: torch.Tensor, seq: int, config: LsaConfig) -> torch.Tensor:
@@ -100,8 +92,9 @@ class LsaModel(GivenTermsModel):
         neighbours: torch.Tensor | None = None,
         distances: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
+        term_counts: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
-    ) -> LsaOutput:
+    ) -> TermOutput:
         """Run a batch with a row for each term, as `encode` makes it.
 
         Args:
@@ -111,7 +104,8 @@ class LsaModel(GivenTermsModel):
             sentence_lengths: The tokens in `[CLS] sentence [SEP]`, `(terms,)`. A row with 0 is padding.
             neighbours: How many rows away the left and the right neighbour are, `(terms, 2)`; 0 copies the term.
             distances: From the row's term to each token of its sentence, `(terms, longest sentence)`; not for `P`.
-            labels: `(terms,)`; -100 is not known.
+            labels: The sentiment of the given terms, in order, `(records, terms)`; -100 is not known.
+            term_counts: How many of the terms belong to each record, `(records,)`.
             num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
         """
         if attention_mask is None or sentence_lengths is None or neighbours is None:
@@ -139,7 +133,7 @@ class LsaModel(GivenTermsModel):
         output = self.fuse(output if self.config.variant == "P" else torch.cat([states, output], dim=-1))
         first = self.attention(self.dropout(output), mask, positions=1)[:, 0]  # (terms, hidden)
         logits = self.classifier(self.pool(first).tanh())[sentence_lengths > 0]
-        return LsaOutput(None if labels is None else mean_loss(logits, labels, num_items_in_batch), logits)
+        return TermOutput(**supervise(logits, labels, term_counts, num_items_in_batch))
 
     def differential_weights(self) -> Any:
         """The weights of the left and the right neighbour: one pair for the whole model."""
@@ -151,19 +145,19 @@ class LsaModel(GivenTermsModel):
     def token_limit(self) -> int:
         return super().token_limit // 2 - 1  # the term is read twice, and may be as long as its sentence
 
+    def check(self, request: Request) -> Request:
+        if self.config.variant == "S" and request.syntax is not None:
+            request.syntax = read_syntax(request.text, request.syntax)
+        return request
+
     def split(self, requests: Sequence[Request]) -> list[list[Sentence]]:
         pieces = super().split(requests)
-        for request, sentences in zip(requests, pieces, strict=True):
-            if self.config.variant == "S" and request.syntax is not None:
-                check_syntax(request.text, request.syntax)
-            for sentence in sentences:
-                sentence.rows = len(sentence.terms)
+        for sentence in chain.from_iterable(pieces):
+            sentence.rows = len(sentence.terms)
         return pieces
 
     def collate(self, pieces: Sequence[Sentence], labelled: bool = False) -> dict[str, torch.Tensor]:
-        inputs = pair_tensors(pieces, self.tokenizer, self.config)
-        labels = [label for piece in pieces for label in piece.labels]
-        return inputs | {"labels": torch.tensor(labels, dtype=torch.long)} if labelled else inputs
+        return pair_tensors(pieces, self.tokenizer, self.config)
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)

@@ -10,20 +10,18 @@ from torch import nn
 from transformers.utils import ModelOutput
 
 from .configuration_ram import RamConfig
-from .layers import IGNORE, BiLstm, masked_softmax, mean_loss
+from .layers import IGNORE, BiLstm, masked_softmax
 from .modeling_given_terms import GivenTermsModel, Sentence
 from .passages import Passage
 from .records import Record
-from .terms import listed_terms, padded, signed_offsets, span_means, token_tensors
+from .terms import TermOutput, listed_terms, padded, signed_offsets, span_means, supervise, token_tensors
 from .word_vectors import WordVectorModel
 
 
 @dataclass
-class RamOutput(ModelOutput):
-    """`logits` is `(terms, num_labels)` and `attentions` `(terms, hops, seq)`; `loss` needs `labels`."""
+class RamOutput(TermOutput):
+    """Adds each hop's `attentions` over the tokens, `(terms, hops, seq)`."""
 
-    loss: torch.Tensor | None = None
-    logits: torch.Tensor | None = None
     attentions: torch.Tensor | None = None
 
 
@@ -106,6 +104,7 @@ class RamModel(GivenTermsModel, WordVectorModel):
         token_type_ids: torch.Tensor | None = None,
         term_spans: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
+        term_counts: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
     ) -> RamOutput:
         """Run a batch of sentences, as `encode` makes it.
@@ -115,13 +114,14 @@ class RamModel(GivenTermsModel, WordVectorModel):
             attention_mask: `(batch, seq)`.
             token_type_ids: Not used.
             term_spans: The first token and the end of each term, `(batch, terms, 2)`, padded with zeros.
-            labels: Their sentiment, `(batch, terms)`; -100 is not known.
+            labels: The sentiment of the given terms, in order, `(records, terms)`; -100 is not known.
+            term_counts: How many of the terms belong to each record, `(records,)`.
             num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
         """
         if term_spans is None or attention_mask is None:
             raise ValueError("RAM needs the place of each term. Make its inputs with `model.encode`.")
         config, mask = self.config, attention_mask.bool()
-        real, terms = listed_terms(term_spans)
+        _, terms = listed_terms(term_spans)
         rows, firsts, ends = terms.unbind(dim=1)
         offsets = signed_offsets(firsts, ends, input_ids.shape[1])  # (terms, seq)
 
@@ -138,14 +138,12 @@ class RamModel(GivenTermsModel, WordVectorModel):
             attentions.append(alpha)
         logits = self.classifier(self.dropout(episode))
 
-        loss = None
+        penalty: Any = 0.0
         if labels is not None:
-            matrices = (
-                weight for weight in self.parameters() if weight.ndim > 1 and weight is not self.embeddings.weight
-            )
-            penalty = config.l2 * sum(weight.square().sum() for weight in matrices) * (labels != IGNORE).sum()
-            loss = mean_loss(logits, labels[real], num_items_in_batch, penalty)
-        return RamOutput(loss, logits, torch.stack(attentions, dim=1))
+            matrices = (one for one in self.parameters() if one.ndim > 1 and one is not self.embeddings.weight)
+            penalty = config.l2 * sum(matrix.square().sum() for matrix in matrices) * (labels != IGNORE).sum()
+        fields = supervise(logits, labels, term_counts, num_items_in_batch, penalty)
+        return RamOutput(**fields, attentions=torch.stack(attentions, dim=1))
 
     def training_defaults(self) -> dict[str, Any]:
         return {"learning_rate": 2e-3, "epochs": 12}
@@ -154,8 +152,7 @@ class RamModel(GivenTermsModel, WordVectorModel):
         pad = self.tokenizer.pad_token_id
         # An LSTM refuses a batch of no rows, so no sentences give one row without terms.
         inputs = token_tensors([piece.passage.ids for piece in pieces] or [[pad]], pad)
-        inputs["term_spans"] = padded([piece.terms for piece in pieces] or [[]], 0, trailing=(2,))
-        return inputs | {"labels": padded([piece.labels for piece in pieces] or [[]], IGNORE)} if labelled else inputs
+        return inputs | {"term_spans": padded([piece.terms for piece in pieces] or [[]], 0, trailing=(2,))}
 
     def decode(self, pieces: Sequence[Sentence], outputs: ModelOutput) -> list[list[Record]]:
         findings = super().decode(pieces, outputs)

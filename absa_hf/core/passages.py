@@ -98,10 +98,11 @@ def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language:
     special = set(tokenizer.all_special_ids) - {unknown} if unknown is not None else set()
     tokenized = []
     for text, encoding in zip(texts, encodings, strict=True):
-        ids = encoding.ids
+        # A text whose every character the tokenizer drops still has a place for its terms.
+        ids, offsets = (encoding.ids, encoding.offsets) if len(encoding) else ([unknown or 0], [(0, len(text))])
         if not special.isdisjoint(ids):
             ids = [unknown if token in special else token for token in ids]
-        tokenized.append(_align(text, ids, encoding.offsets, language))
+        tokenized.append(_align(text, ids, offsets, language))
     return tokenized
 
 
@@ -154,7 +155,7 @@ def _layout(sentences: list[int], size: int, margin: int, join: bool) -> Iterato
 
 def _align(text: str, ids: list[int], offsets: list[Span], language: str) -> Tokens:
     words = word_spans(text)
-    if not (words and ids):
+    if not words:
         return Tokens(text, [], [], [], np.zeros(0, np.int8), [0])
     word_starts, word_ends = np.array(words).T
     token_starts, token_ends = np.array(offsets).T

@@ -1,5 +1,6 @@
 """Between passages and the tensors of the one-pass model."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from .layers import IGNORE
 from .passages import Passage
 from .records import Record, gold_terms, masked_spans
 from .tagging import BEGIN, tag_labels, without_overlaps
-from .terms import judged_aspect, padded, sentiment_ids, token_tensors
+from .terms import judged_aspect, padded, token_tensors
 from .words import Span
 
 
@@ -22,8 +23,6 @@ class Lesson:
     """What a labelled record teaches about one passage."""
 
     passage: Passage
-    sentiments: list[int]
-    """For each of the passage's terms."""
     term_tags: np.ndarray
     opinion_tags: list[np.ndarray]
     """For each of the passage's terms."""
@@ -32,16 +31,19 @@ class Lesson:
         return len(self.passage)
 
 
-def lessons(passages: Sequence[Passage], gold: Record, labels: Sequence[str]) -> list[Lesson]:
-    """The labels of a gold record's passages."""
-    terms, masked, ids = gold_terms(gold), masked_spans(gold), sentiment_ids(gold, labels)
+def lessons(passages: Sequence[Passage], gold: Record) -> list[Lesson]:
+    """The tags of a gold record's passages."""
+    terms, masked = gold_terms(gold), masked_spans(gold)
+    masked_starts, masked_ends = [start for start, _ in masked], [end for _, end in masked]
 
     def lesson(passage: Passage) -> Lesson:
         def tags(spans: Any, complete: bool, unknown: Sequence[Span] = ()) -> np.ndarray:
             return tag_labels(passage.edges, passage.term_tokens(spans), complete, passage.term_tokens(unknown))
 
         own = passage.spans or []
-        term_tags = tags(passage.spans, "terms" in gold["complete"], masked)
+        start, end = passage.tokens.characters(passage.first, passage.end)
+        unknown = masked[bisect_right(masked_ends, start) : bisect_left(masked_starts, end)]
+        term_tags = tags(own, "terms" in gold["complete"], unknown)
         # The terms that begin in a window's margins are another window's to teach.
         term_tags[: passage.own.start - passage.first] = IGNORE
         term_tags[passage.own.stop - passage.first :, BEGIN] = IGNORE
@@ -49,7 +51,7 @@ def lessons(passages: Sequence[Passage], gold: Record, labels: Sequence[str]) ->
         opinion_tags = [
             tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions
         ]
-        return Lesson(passage, [ids[span] for span in own], term_tags, opinion_tags)
+        return Lesson(passage, term_tags, opinion_tags)
 
     return [lesson(passage) for passage in passages]
 
@@ -66,18 +68,16 @@ def passage_tensors(passages: Sequence[Passage], tokenizer: PreTrainedTokenizerB
 
 
 def lesson_tensors(batch: Sequence[Lesson], tokenizer: PreTrainedTokenizerBase) -> dict[str, torch.Tensor]:
-    """The padded inputs and labels of `JointModel.forward`."""
+    """The padded inputs and tags of `JointModel.forward`."""
     inputs = passage_tensors([lesson.passage for lesson in batch], tokenizer)
     (rows, length), terms = inputs["input_ids"].shape, inputs["term_spans"].shape[1]
-    labels = np.full((rows, terms), IGNORE, np.int64)
     term_tags = np.full((rows, length, 2), IGNORE, np.int8)
     opinion_tags = np.full((rows, terms, length, 2), IGNORE, np.int8)
     for row, lesson in enumerate(batch):
-        labels[row, : len(lesson.sentiments)] = lesson.sentiments
         term_tags[row, 1 : len(lesson) - 1] = lesson.term_tags
         for column, tags in enumerate(lesson.opinion_tags):
             opinion_tags[row, column, 1 : len(lesson) - 1] = tags
-    arrays = {"labels": labels, "term_tags": term_tags, "opinion_tags": opinion_tags}
+    arrays = {"term_tags": term_tags, "opinion_tags": opinion_tags}
     return inputs | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 

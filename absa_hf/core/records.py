@@ -1,11 +1,12 @@
 """The record: one shape for training data, gold labels and predictions. `docs/records.md` describes it."""
 
 import reprlib
+from bisect import bisect
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
-from .words import PhraseFinder, Span, fold
+from .words import PhraseFinder, Span, fold, has_words
 
 Record = dict[str, Any]
 
@@ -56,7 +57,7 @@ def check_span(text: str, start: Any, end: Any) -> Span:
     """The offsets as plain integers, if they hold a piece of `text`."""
     if isinstance(start, Integral) and isinstance(end, Integral):
         start, end = int(start), int(end)
-        if 0 <= start < end <= len(text) and not text[start:end].isspace():
+        if 0 <= start < end <= len(text) and has_words(text[start:end]):
             return start, end
     raise ValueError(
         f"The offsets {start!r}:{end!r} hold no words of {brief(text)}, which has {len(text)} characters. "
@@ -85,6 +86,8 @@ def gold_record(given: Mapping[str, Any]) -> Record:
     for name in given.get("complete") or []:
         if name not in ANNOTATIONS:
             raise ValueError(f"`complete` holds {brief(name)}. Use any of {list(ANNOTATIONS)}.")
+    if not all(isinstance(segment, Mapping) for segment in given.get("segments") or []):
+        raise ValueError(f"`segments` is {brief(given['segments'])}. Give objects with `text`, `start` and `end`.")
     for name in given.get("not_mentioned") or []:
         if not isinstance(name, str):
             raise ValueError(f"`not_mentioned` holds {brief(name)}. Give a list of names.")
@@ -122,18 +125,25 @@ def gold_terms(record: Record) -> dict[Span, Record]:
 
 
 def masked_spans(record: Record) -> list[Span]:
-    """Where the masked terms of a gold record may stand: each occurrence or, for one that has none, the whole text."""
+    """Where the masked terms of a gold record may stand: each occurrence or, if one has none, the whole text.
+
+    The spans are in order and do not overlap.
+    """
     terms = {aspect["term"] for aspect in record["aspects"] if is_masked(aspect)}
     if not terms:
         return []
     finder = PhraseFinder(record["text"])
-    return [span for term in terms for span in finder.find(term) or [(0, len(record["text"]))]]
+    spans: list[Span] = []
+    for start, end in sorted(span for term in terms for span in finder.find(term) or [(0, len(record["text"]))]):
+        if spans and start < spans[-1][1]:
+            start, end = spans[-1][0], max(end, spans.pop()[1])
+        spans.append((start, end))
+    return spans
 
 
-def sentiment_labels(records: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The sentiments that gold records use, sorted."""
-    labels = {item.get("sentiment") for record in records for item in (record, *record["aspects"])}
-    return sorted(label for label in labels if label not in (None, CONFLICT))
+def term_sentiments(records: Iterable[Record]) -> list[str]:
+    """The sentiments of the gold records' terms, sorted."""
+    return sorted({term["sentiment"] for record in records for term in gold_terms(record).values()} - {None})
 
 
 def _check_fields(item: Any, kind: str, keys: tuple[str, ...] = RECORD_KEYS) -> None:
@@ -144,11 +154,14 @@ def _check_fields(item: Any, kind: str, keys: tuple[str, ...] = RECORD_KEYS) -> 
             raise ValueError(f"An {kind} has the unknown key {brief(key)}. Use any of {', '.join(keys)}.")
         if key in keys and value is not None and not isinstance(value, _TYPES[key][0]):
             raise ValueError(f"`{key}` must be {_TYPES[key][1]}, not {brief(value)}.")
+    scores = (item.get("scores") or {}).values() if "scores" in keys else ()
+    if not all(score is None or isinstance(score, Real) for score in scores):
+        raise ValueError(f"`scores` must hold a number for each label, not {brief(item['scores'])}.")
 
 
 def _gold_aspect(text: str, given: Any) -> Record:
     _check_fields(given, "aspect", ASPECT_KEYS)
-    aspect = _with_offsets(text, given, "term")
+    aspect = with_offsets(text, given, "term")
     sentiment = (aspect.get("sentiment") or "").strip()
     usual = fold(sentiment).rstrip(".")
     aspect["sentiment"] = usual if usual in (*SENTIMENTS, CONFLICT) else sentiment or None
@@ -156,12 +169,12 @@ def _gold_aspect(text: str, given: Any) -> Record:
     for opinion in given.get("opinions") or []:
         fields = {"text": opinion} if isinstance(opinion, str) else opinion
         _check_fields(fields, "opinion", ("text", "start", "end"))
-        if (placed := _with_offsets(text, fields, "text"))["text"]:
+        if (placed := with_offsets(text, fields, "text"))["text"]:
             aspect["opinions"].append(placed)
     return aspect
 
 
-def _with_offsets(text: str, item: Mapping[str, Any], key: str) -> Record:
+def with_offsets(text: str, item: Mapping[str, Any], key: str) -> Record:
     """A copy of an aspect or an opinion whose words, under `key`, agree with its offsets."""
     words = item.get(key)
     if item.get("start") is None and item.get("end") is None:
@@ -176,6 +189,12 @@ def _with_offsets(text: str, item: Mapping[str, Any], key: str) -> Record:
     return {**item, key: held.strip(), "start": start, "end": start + len(held.strip())}
 
 
+def _gap(span: Span, others: list[Span]) -> int:
+    """The characters between a span and the nearest of `others`, which are sorted; 0 if there are none."""
+    after = bisect(others, span)
+    return min((max(span[0] - end, start - span[1]) for start, end in others[max(after - 1, 0) : after + 1]), default=0)
+
+
 def _place(aspect: Record, text: str, finder: PhraseFinder) -> None:
     """Give the term and its opinions the offsets that they lack, where one place is better than all others."""
 
@@ -184,7 +203,8 @@ def _place(aspect: Record, text: str, finder: PhraseFinder) -> None:
 
     def settle(item: Record, key: str, partners: list[Span]) -> None:
         spans = places(item, key)
-        gaps = [min((max(start - b, a - end) for a, b in partners), default=0) for start, end in spans]
+        partners = sorted(partners)
+        gaps = [_gap(span, partners) for span in spans]
         if gaps and gaps.count(min(gaps)) == 1:
             start, end = spans[gaps.index(min(gaps))]
             item.update({key: text[start:end], "start": start, "end": end})

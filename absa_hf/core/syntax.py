@@ -1,6 +1,6 @@
 """Distances in the dependency tree, for LSA_S: from spaCy, or supplied with the text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
@@ -28,8 +28,8 @@ def path_lengths(heads: Sequence[int]) -> np.ndarray:
     return np.where(shared > 0, depths[:, None] + depths - 2 * shared, count)
 
 
-def check_syntax(text: str, syntax: Any) -> None:
-    """Refuse a `syntax` that does not describe `text`."""
+def read_syntax(text: str, syntax: Any) -> Parse:
+    """The words of a supplied `syntax`, with its table of distances or, in one dimension, its heads."""
     shape = "{'words': [[start, end], ...]} in text order, with their 'heads' or a square table of their 'distances'"
     try:
         words = [check_span(text, *word) for word in syntax["words"]]
@@ -41,9 +41,10 @@ def check_syntax(text: str, syntax: Any) -> None:
         fits = False
     if not fits:
         raise ValueError(f"The `syntax` {brief(syntax)} does not fit {brief(text)}. Give {shape}.")
+    return np.array(words, order="F"), values
 
 
-def tree_distances(passage: Passage, syntax: Mapping[str, Any] | None, spacy_model: str) -> np.ndarray:
+def tree_distances(passage: Passage, syntax: Parse | None, spacy_model: str) -> np.ndarray:
     """For each term of the passage, each token's mean path length to the term's words, `(terms, tokens)`."""
     tokens = passage.tokens
     start, end = tokens.characters(passage.first, passage.end)
@@ -61,14 +62,14 @@ def tree_distances(passage: Passage, syntax: Mapping[str, Any] | None, spacy_mod
     return np.stack([of_tokens[:, first : last + 1].mean(axis=1) for first, last in terms])
 
 
-def _supplied(syntax: Mapping[str, Any], start: int, end: int) -> Parse:
+def _supplied(syntax: Parse, start: int, end: int) -> Parse:
     """The part of a whole text's parse that lies in `start:end`."""
-    words = np.asarray(syntax["words"])
+    words, values = syntax
     first = min(int(words[:, 1].searchsorted(start, side="right")), len(words) - 1)
     held = slice(first, max(words[:, 0].searchsorted(end), first + 1))
-    if syntax.get("heads") is not None:
-        return words[held], path_lengths([int(head) - first for head in syntax["heads"][held]])
-    return words[held], np.array([row[held] for row in syntax["distances"][held]], np.float32)
+    return words[held], path_lengths([int(head) - first for head in values[held]]) if values.ndim == 1 else values[
+        held, held
+    ]
 
 
 @lru_cache(maxsize=8192)  # training meets each sentence once an epoch

@@ -1,15 +1,34 @@
 """What the models that judge terms share: terms as tensors, and verdicts as aspects."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional
+from transformers.utils import ModelOutput
 
 from .layers import IGNORE
 from .passages import Passage
 from .records import Record, gold_terms, predicted_aspect
 from .words import Span
+
+
+@dataclass
+class TermOutput(ModelOutput):
+    """What a model says of the terms of a batch.
+
+    Args:
+        loss: Set when `labels` are given.
+        logits: The sentiment of each term, `(terms, num_labels)`.
+        record_logits: With `labels`, the same laid out like them, `(records, terms, num_labels)`, padded with -100.
+            It is what a `Trainer` gathers as its predictions.
+    """
+
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+    record_logits: torch.Tensor | None = None
 
 
 def padded(rows: Sequence[Any], fill: float, dtype: Any = np.int64, trailing: tuple[int, ...] = ()) -> torch.Tensor:
@@ -47,16 +66,34 @@ def span_means(states: torch.Tensor, rows: torch.Tensor, offsets: torch.Tensor) 
     return sums / inside.sum(dim=1, keepdim=True)
 
 
-def sentiment_ids(gold: Record, labels: Sequence[str]) -> dict[Span, int]:
-    """The label of each placed term of a gold record."""
+def label_tensors(records: Sequence[Record], labels: Sequence[str]) -> dict[str, torch.Tensor]:
+    """The `labels` `(records, terms)` of the gold records' terms in text order, and their `term_counts`."""
     ids: dict[str | None, int] = {None: IGNORE} | {label: index for index, label in enumerate(labels)}
     try:
-        return {span: ids[term["sentiment"]] for span, term in gold_terms(gold).items()}
+        rows = [[ids[term["sentiment"]] for term in gold_terms(record).values()] for record in records]
     except KeyError as error:
         raise ValueError(
             f"The sentiment {error} is not among the model's labels, {list(labels)}. Correct it, or build the model "
             "from records that include it."
         ) from None
+    return {"labels": padded(rows, IGNORE), "term_counts": torch.tensor([len(row) for row in rows])}
+
+
+def supervise(
+    logits: torch.Tensor, labels: torch.Tensor | None, term_counts: Any, count: Any, other: Any = 0.0
+) -> dict[str, torch.Tensor]:
+    """The fields of a `TermOutput` for `logits` `(terms, num_labels)` and what `label_tensors` made, if anything.
+
+    The loss is the summed cross-entropy plus any `other` sum, over the number of known labels. Under gradient
+    accumulation that is the `count` of all the batches, so that they add up to one large batch.
+    """
+    if labels is None:
+        return {"logits": logits}
+    real = torch.arange(labels.shape[1], device=labels.device) < term_counts[:, None]
+    total = functional.cross_entropy(logits.float(), labels[real], ignore_index=IGNORE, reduction="sum") + other
+    count = (labels != IGNORE).sum() if count is None else torch.as_tensor(count)
+    by_record = logits.new_full((*labels.shape, logits.shape[1]), IGNORE).index_put((real,), logits.detach())
+    return {"loss": total / count.clamp(min=1), "logits": logits, "record_logits": by_record}
 
 
 def judged_aspect(passage: Passage, span: Span, labels: Sequence[str], scores: list[float], **more: Any) -> Record:

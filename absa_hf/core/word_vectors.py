@@ -133,7 +133,13 @@ class WordVectorModel(AbsaModel):
 
     @classmethod
     def _with_table(cls, table: torch.Tensor, settings: dict[str, Any]) -> Self:
-        settings = settings | {"vocab_size": len(table), "embedding_size": table.shape[1]}
+        shape = {"vocab_size": len(table), "embedding_size": table.shape[1]}
+        for name, value in shape.items():
+            if settings.get(name, value) != value:
+                raise ValueError(
+                    f"{name}={settings[name]} does not fit the vectors, for which it is {value}. Leave it out."
+                )
+        settings = settings | shape
         model = cls(cls.config_class(**settings))
         model.embeddings.load_state_dict({"weight": table})  # only now, as building the model initialises every weight
         return model

@@ -26,6 +26,11 @@ def word_spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
+def has_words(text: str) -> bool:
+    """Whether there is anything in the text but blanks and invisible characters."""
+    return _WORD.search(text) is not None
+
+
 def fold(word: str) -> str:
     """The form in which two spellings of a word are compared."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold().translate(_PLAIN_FORMS)

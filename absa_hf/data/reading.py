@@ -1,5 +1,6 @@
 """`read_records`: any supported file of labelled texts, as records."""
 
+import json
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from ..core.records import Record, brief, gold_record, is_masked
+from ..core.records import Record, brief, gold_record, gold_terms, is_masked
 from ..core.sentences import encodable
 from .files import FileFormatError, at_line, file_kind, numbered_lines
 from .jsonl import Located, read_jsonl
@@ -36,16 +37,29 @@ def read_records(paths: FilePath | Iterable[FilePath], *, encoding: str | None =
     return to_dataset([record for path in paths for record in read_file(Path(path), encoding)])
 
 
-def read_file(path: Path, encoding: str | None = None) -> list[Record]:
-    """The checked records of one file."""
+def read_file(path: Path, encoding: str | None = None, assume_complete: bool = False) -> list[Record]:
+    """The checked records of one file.
+
+    With `assume_complete`, JSON Lines records that have no `complete` count like a user's table: as listing all terms,
+    and all opinions if the file has any.
+    """
     lines = list(numbered_lines(path, encoding))
-    records, masked = [], []
-    for number, given in _reader(path, [line.strip() for _, line in lines if line.strip()])(path, lines):
+    reader = _reader(path, [line.strip() for _, line in lines if line.strip()])
+    records, masked, unstated = [], [], []
+    for number, given in reader(path, lines):
         with at_line(path, number):
             records.append(record := gold_record(given))
-            if encodable(record["text"]) != record["text"]:
-                raise ValueError(f"{brief(record['text'])} holds half of an emoji (a lone surrogate). Remove it.")
+            if reader is read_jsonl:
+                unstated += [record] * (given.get("complete") is None)
+                if encodable(written := json.dumps(given, ensure_ascii=False)) != written:
+                    raise ValueError("The record holds half of an emoji (a lone surrogate). Remove it.")
         masked += [(number, aspect["term"]) for aspect in record["aspects"] if is_masked(aspect)]
+    if assume_complete and (terms := [term for record in unstated for term in gold_terms(record).values()]):
+        complete = ["terms"] + ["opinions"] * any(term["opinions"] for term in terms)
+        for record in unstated:
+            record["complete"] = list(complete)
+        message = "%s: %d records have no `complete`, and are taken to list all %s. If they do not, pass --partial."
+        logger.warning(message, path, len(unstated), " and ".join(complete))
     if masked:
         logger.warning(
             "%s: masked %d of %d terms, which are absent from their text or occur twice; the first is %s on line %d.",

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from datasets import Dataset, Features, List, Value
 
-from ..core.records import RECORD_KEYS, SENTIMENTS, Record, sentiment_labels
+from ..core.records import CONFLICT, RECORD_KEYS, SENTIMENTS, Record
 
 
 def features(labels: Iterable[str] = SENTIMENTS) -> Features:
@@ -45,11 +45,10 @@ def features(labels: Iterable[str] = SENTIMENTS) -> Features:
 
 
 def to_dataset(records: Sequence[Record]) -> Dataset:
-    """Gold records as a dataset. Their other keys become columns too."""
-    scored = {
-        label for record in records for item in (record, *record["aspects"]) for label in item.get("scores") or ()
-    }
-    labels = scored | set(sentiment_labels(records))
+    """Records, gold or predicted, as a dataset with the schema of `features`. Their other keys become columns too."""
+    items = [item for record in records for item in (record, *(record.get("aspects") or ()))]
+    labels: set[Any] = {label for item in items for label in (item.get("sentiment"), *(item.get("scores") or ()))}
+    labels -= {None, CONFLICT}
     # Sets with some of the usual labels share one schema, so that they can be concatenated.
     schema = features(SENTIMENTS if labels <= set(SENTIMENTS) else sorted(labels)).arrow_schema
     table = pa.Table.from_pylist(list(records), schema)

@@ -11,9 +11,10 @@ from ..core.records import MAX_TEXT_LENGTH, brief
 from .files import FileFormatError, numbered_lines
 from .jsonl import Located
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
 _TITLE_ROWS, _HEAD_ROWS = 8, 30
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 Row = tuple[int, list[str]]
 
@@ -33,7 +34,7 @@ def read_table(
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))
     candidates = []
-    for separator in _NO_SEPARATOR + _SEPARATORS:
+    for separator in _NO_SEPARATOR + SEPARATORS:
         head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
         for index, (line, cells) in enumerate(head[: _TITLE_ROWS + 1]):
             if index == 0 or _follows_title(head, index):
@@ -44,6 +45,8 @@ def read_table(
     # Blanks after the separators are the file's style if the header has them, and otherwise part of the cells.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     rows = _rows(path, encoding, line - 1, delimiter=separator, strict=True, skipinitialspace=spaced)
+    if separator == "\t" and all(len(cells) == len(header) for _, cells in _tabbed_rows(path, encoding, line - 1)):
+        rows = _tabbed_rows(path, encoding, line - 1)
     _, header = next(rows)
     names = _distinct(header)
     return [name for name, cell in zip(names, header, strict=True) if cell.strip()], _named(path, header, names, rows)
@@ -85,6 +88,15 @@ def _named(path: Path, header: list[str], names: list[str], rows: Iterable[Row])
             line,
             {name: cell for name, title, cell in zip(names, header, cells, strict=False) if title.strip() or cell},
         )
+
+
+def _tabbed_rows(path: Path, encoding: str | None, skipped: int) -> Iterator[Row]:
+    """Each line as a row, as TSV is often written: a quote is text, unless a pair of them encloses the whole cell."""
+    for number, line in islice(numbered_lines(path, encoding), skipped, None):
+        cells = line.removesuffix("\n").split("\t")
+        cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+        if _filled(cells):
+            yield number, cells
 
 
 def _rows(path: Path, encoding: str | None, skipped: int, **dialect: Any) -> Iterator[Row]:

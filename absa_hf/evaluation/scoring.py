@@ -1,7 +1,8 @@
 """Accuracy and macro-F1 for given terms, and exact-span F1 for what a model finds in raw text."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -9,8 +10,13 @@ from tqdm.auto import tqdm
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, brief, gold_record, gold_terms, masked_spans, span_of
+from ..core.words import Span
 
 Records = Iterable[Mapping[str, Any]]
+
+SPAN_SCORES = [
+    f"{name}_{part}" for name in ("term", "term_sentiment", "triplet") for part in ("precision", "recall", "f1")
+]
 
 
 def evaluate_model(model: AbsaModel, records: Records, *, progress: bool = False) -> dict[str, float]:
@@ -21,17 +27,18 @@ def evaluate_model(model: AbsaModel, records: Records, *, progress: bool = False
     def predict(inputs: list[Any], task: str) -> list[Record]:
         return list(tqdm(absa(iter(inputs)), task, len(inputs), leave=False, disable=None if progress else True))
 
-    asked = [
-        {"text": record["text"], "terms": [{"start": start, "end": end} for start, end in gold_terms(record)]}
-        | {"syntax": record.get("syntax")}
-        for record in gold
-    ]
-    scores = _given_term_scores(zip(predict(asked, "Given terms"), gold, strict=True))
+    scores = _given_term_scores(zip(predict(list(map(gold_question, gold)), "Given terms"), gold, strict=True))
     if model.finds_terms:
         complete = [record for record in gold if "terms" in record["complete"]]
         found = predict([record["text"] for record in complete], "Raw text")
         scores |= _found_term_scores(zip(found, complete, strict=True))
     return scores
+
+
+def gold_question(record: Record) -> Record:
+    """The input that asks a model about a gold record's terms."""
+    terms = [{"start": start, "end": end} for start, end in gold_terms(record)]
+    return {"text": record["text"], "terms": terms, "syntax": record.get("syntax")}
 
 
 def score(predictions: Records, references: Records) -> dict[str, float]:
@@ -93,11 +100,16 @@ def _found_term_scores(pairs: Iterable[tuple[Record, Record]]) -> dict[str, floa
 def _comparisons(prediction: Record, reference: Record) -> Iterator[tuple[str, set[Any], set[Any]]]:
     """For each score, what was found and what was wanted, less what counts neither way."""
     wanted = gold_terms(reference)
-    masked = set(masked_spans(reference)) - wanted.keys()
-    found = {span: term for span, term in gold_terms(prediction).items() if span not in masked}
+    masked = masked_spans(reference)
+
+    def maybe_masked(start: int, end: int) -> bool:
+        last = bisect_right(masked, start, key=lambda span: span[0]) - 1
+        return last >= 0 and end <= masked[last][1]
+
+    found = {span: term for span, term in gold_terms(prediction).items() if span in wanted or not maybe_masked(*span)}
     yield "term", set(found), set(wanted)
 
-    def both(items: Any, skipped: Sequence[Any]) -> tuple[set[Any], set[Any]]:
+    def both(items: Any, skipped: set[Span]) -> tuple[set[Any], set[Any]]:
         one, other = (
             {
                 (span, term["sentiment"], item)
@@ -109,8 +121,8 @@ def _comparisons(prediction: Record, reference: Record) -> Iterator[tuple[str, s
         )
         return one, other
 
-    unsettled = [span for span, term in wanted.items() if term["sentiment"] is None]
+    unsettled = {span for span, term in wanted.items() if term["sentiment"] is None}
     yield "term_sentiment", *both(lambda term: [None], unsettled)
     if "opinions" in reference["complete"] and "opinions" in prediction["complete"]:
-        unsettled += [span for span, term in wanted.items() if None in term["opinions"]]
+        unsettled |= {span for span, term in wanted.items() if None in term["opinions"]}
         yield "triplet", *both(lambda term: term["opinions"], unsettled)

@@ -16,7 +16,7 @@ from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import gold_record
 from ..data.joining import joined_passages
 from ..data.splits import split_by_text
-from ..evaluation.scoring import evaluate_model
+from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
 from .collator import AbsaCollator
 
@@ -82,12 +82,19 @@ class AbsaTrainer(Trainer):
         return output._replace(metrics=(output.metrics or {}) | named)
 
     def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
-        """The pipeline's record for each row, in order, and the scores that the rows' labels allow."""
-        predictions = list(AbsaPipeline(self.model, device=self.model.device)(test_dataset))
+        """The pipeline's record for each row, in order, and the scores that the rows' labels allow.
+
+        A model that finds no terms is asked about those of the row's `aspects`, if it has that key.
+        """
+        given = not self.model.finds_terms
+        inputs = [
+            gold_question(gold_record(row)) if given and row.get("aspects") is not None else row for row in test_dataset
+        ]
+        predictions = AbsaPipeline(self.model, device=self.model.device)(inputs)
         scores = evaluate_model(self.model, test_dataset)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
-        return PredictionOutput(predictions, None, metrics)  # type: ignore[arg-type]
+        return PredictionOutput(predictions, None, metrics)
 
     def create_model_card(self, *args: Any, model_name: str | None = None, **kwargs: Any) -> None:
         """Write `README.md` in the output folder, with the dev scores of the weights that the model now has."""

@@ -1,0 +1,75 @@
+"""The bundled models, which fetch their encoder from the Hub."""
+
+import functools
+import subprocess
+import sys
+
+import pytest
+from checks import assert_same, assert_well_formed, spans_of
+from transformers import pipeline
+
+import absa_hf
+from absa_hf.checkpoints import FOLDER, bundled_names
+
+TEXT = "The pasta was delicious. Sadly the service was terrible."
+
+
+@functools.cache
+def load(name):
+    return pipeline("absa", model=absa_hf.bundled(name), device="cpu")
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_each_reads_raw_text_and_saves_as_a_whole_model(name, tmp_path):
+    result = load(name)(TEXT)
+    assert_well_formed(result, TEXT)
+    assert [(one["term"], one["sentiment"]) for one in result["aspects"]] == [
+        ("pasta", "positive"),
+        ("service", "negative"),
+    ]
+    load(name).save_pretrained(tmp_path)
+    assert (tmp_path / "model.safetensors").exists()
+    assert_same(pipeline("absa", model=str(tmp_path), device="cpu")(TEXT), result)
+
+
+@pytest.mark.parametrize("filler", ["We spent the day by the lake. ", "and then we walked on a bit "])
+def test_a_term_is_found_far_into_a_text(filler):
+    text = filler * 150 + "but the pizza was terrible"
+    assert ("pizza", text.index("pizza"), text.index("pizza") + 5) in spans_of(load("en-small")(text))
+
+
+def test_found_terms_keep_their_own_characters():
+    text = "\t🎉👍🏽 Didn’t expect much —\u00a0but the cre\u0300me bru\u0302le\u0301e was excellent!\r\n"
+    assert [term for term, *_ in spans_of(load("en-small")(text))] == ["cre\u0300me bru\u0302le\u0301e"]
+
+
+def test_the_english_extractor_is_not_used_for_another_language(encoder):
+    absa = pipeline("absa", model=absa_hf.RamModel.from_encoder(encoder, language="de"))
+    with pytest.raises(ValueError, match="extractor for English"):
+        absa("Die Suppe war kalt.")
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(ValueError, match="Choose from en-small"):
+        absa_hf.bundled("en-huge")
+
+
+def test_they_stay_small():
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*")) < 50e6
+
+
+def test_the_command_prints_no_warning():
+    command = [sys.executable, "-m", "absa_hf", "predict", "--text", TEXT]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert '"term": "pasta"' in run.stdout
+
+
+def test_importing_needs_no_network_and_no_training_library():
+    code = """
+import sys
+sys.addaudithook(lambda event, args: event in ("socket.connect", "socket.getaddrinfo") and sys.exit(event))
+import absa_hf.cli
+assert not {"datasets", "peft"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
