@@ -17,6 +17,7 @@ from absa_hf import AbsaPipeline
 from absa_hf.cli.common import load_model
 from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
+from absa_hf.evaluation.scoring import gold_question
 
 
 def bare_encoder(absa: AbsaPipeline, texts: list[str]) -> Callable[[], object]:
@@ -39,10 +40,7 @@ def main() -> None:
 
     records = [record for record in read_file(options.file) if gold_terms(record)]
     texts = [record["text"] for record in records]
-    questions = [
-        {"text": record["text"], "terms": [{"start": start, "end": end} for start, end in gold_terms(record)]}
-        for record in records
-    ]
+    questions = [gold_question(record) for record in records]
     absa = AbsaPipeline(load_model(options.model), device=options.device)
     jobs = {"bare encoder": bare_encoder(absa, texts)} if absa.model.runs_encoder else {}
     jobs |= {

@@ -79,7 +79,7 @@ def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
 
 
 def draw(sources: dict[str, Source], rounds: int, seed: int) -> list[dict]:
-    """Training records: in each round a share of each source, with half of its sentences joined into passages."""
+    """Training records: in each round a share of each source, with half of its short ones joined into passages."""
     rng, drawn = random.Random(seed), []
     for source in sources.values():
         # Not those that begin a text, which have a capital.

@@ -71,10 +71,6 @@ def train(options: argparse.Namespace, seed: int, folder: Path) -> dict[str, flo
     """One run, and its dev scores."""
     train_file, test_file = (options.data / name for name in BENCHMARKS[options.benchmark])
     records, dev = split_by_text(without_texts(read_benchmark(train_file), read_file(test_file)), 0.1, seed)
-    held_out = dev + read_file(test_file)
-    records += [
-        record for name in options.also for record in without_texts(read_benchmark(options.data / name), held_out)
-    ]
     set_seed(seed)
     architecture, settings = ARCHITECTURES[options.architecture], dict(options.set)
     if options.start:
@@ -113,7 +109,6 @@ def main() -> None:
     parser.add_argument("--set", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the configuration")
     parser.add_argument("--args", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the Trainer")
     parser.add_argument("--from", dest="start", type=Path, metavar="OUT", help="train an earlier run further")
-    parser.add_argument("--also", nargs="+", default=[], metavar="FILE", help="more training files, within DATA")
     parser.add_argument("--lora", type=int, metavar="RANK")
     parser.add_argument("--bf16", action="store_true")
     parser.add_argument("--delta", action="store_true", help="save the small form in which models are bundled")

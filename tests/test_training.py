@@ -120,6 +120,13 @@ def test_lora_trains_few_weights_and_saves_an_ordinary_model(encoder, tmp_path):
     assert_same(answers(model), expected)
 
 
+def test_under_lora_the_heads_keep_an_ordinary_rate(encoder, tmp_path):
+    model = new_model(encoder, lora=True, architecture=LsaModel)
+    groups = AbsaTrainer(model, quiet_arguments(tmp_path, learning_rate=2e-3)).create_optimizer().param_groups
+    rates = {weight: group["lr"] for group in groups for weight in group["params"]}
+    assert (rates[model.fuse.weight], rates[model.encoder.embeddings.LayerNorm.bias]) == (2e-4, 2e-3)
+
+
 class TestDelta:
     @pytest.fixture(params=[JointModel, LsaModel, RamModel])
     def model(self, request, encoder, tmp_path):

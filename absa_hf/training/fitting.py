@@ -16,7 +16,7 @@ from ..core.modeling_absa import AbsaModel
 from ..core.records import Record
 from ..evaluation.scoring import evaluate_model
 from .card import SCORE_TITLES
-from .lora import lora_layers, merge_lora
+from .lora import LORA_RATE_FACTOR, lora_layers, merge_lora
 from .trainer import AbsaTrainer
 
 _MOST_EVALUATIONS = 10
@@ -27,7 +27,7 @@ def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:
     batch_size = 16 if records > 400 else 8
     steps = math.ceil(records / batch_size)
     suited = model.training_defaults()
-    learning_rate = suited["learning_rate"] * (10 if lora_layers(model) else 1)
+    learning_rate = suited["learning_rate"] * (LORA_RATE_FACTOR if lora_layers(model) else 1)
     # Few records get more epochs, to reach some 1,200 steps; very many get half as many.
     epochs = min(max(round(1200 / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
     return {

@@ -10,6 +10,8 @@ from torch import nn
 from ..core.modeling_absa import AbsaModel
 
 ADAPTER = "default"
+LORA_RATE_FACTOR = 10
+"""How many times the usual learning rate a low-rank update wants."""
 
 
 def add_lora(model: AbsaModel, rank: int = 16) -> None:

@@ -19,6 +19,7 @@ from ..data.splits import split_by_text
 from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
 from .collator import AbsaCollator
+from .lora import LORA_RATE_FACTOR, lora_layers
 
 
 class AbsaTrainer(Trainer):
@@ -28,7 +29,7 @@ class AbsaTrainer(Trainer):
 
     Args:
         learning_rates: Rates for members of the model, by name, in place of `args.learning_rate`. By default the
-            model's `own_learning_rates`, such as those of heads that start from nothing.
+            model's `own_learning_rates`, and under LoRA a tenth of that rate for the other heads.
         join_sentences: Also train on the short records joined into passages, if the model reads passages. Without it,
             a model trained on lone sentences is worse on whole reviews.
     """
@@ -60,7 +61,11 @@ class AbsaTrainer(Trainer):
                 records = [gold_record(record) for record in train_dataset]
                 train_dataset = records + joined_passages(records)
         super().__init__(model, args, data_collator or AbsaCollator(model), train_dataset, eval_dataset, **kwargs)
-        self.learning_rates = model.own_learning_rates if learning_rates is None else learning_rates
+        if learning_rates is None:
+            # LoRA's rate is far too high for whole matrices.
+            heads = [name for name, _ in model.named_children() if name != "encoder"] if lora_layers(model) else []
+            learning_rates = dict.fromkeys(heads, args.learning_rate / LORA_RATE_FACTOR) | model.own_learning_rates
+        self.learning_rates = learning_rates
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """The usual optimizer, with groups of their own for the members in `learning_rates`."""
