@@ -49,6 +49,11 @@ def test_copies_of_a_text_stay_on_one_side():
         )
 
 
+def test_a_small_dev_split_has_something_to_score():
+    records = RECORDS[:2] + [{"text": f"Day {index}."} for index in range(8)]
+    assert all(split_by_text(records, seed=seed)[1][0] in RECORDS for seed in range(10))
+
+
 def test_a_dev_split_is_made_before_sentences_are_joined(encoder, tmp_path):
     dataset = to_dataset([gold_record(one) for one in RECORDS])
     args = quiet_arguments(tmp_path, eval_strategy="epoch")

@@ -22,7 +22,12 @@ def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[
         raise ValueError(
             f"There are {len(texts)} distinct texts, too few to hold any out. Add records, or give dev data."
         )
-    held = set(random.Random(seed).sample(texts, min(max(1, round(dev_share * len(texts))), len(texts) - 1)))
+    rng = random.Random(seed)
+    drawn = rng.sample(texts, min(max(1, round(dev_share * len(texts))), len(texts) - 1))
+    labelled = {key for key, record in zip(keys, records, strict=True) if record.get("aspects")}
+    if len(labelled) > 1 and labelled.isdisjoint(drawn):  # as happens in a small set; there would be nothing to score
+        drawn[0] = rng.choice(sorted(labelled))
+    held = set(drawn)
 
     def side(dev: bool) -> Any:
         indices = [index for index, key in enumerate(keys) if (key in held) == dev]
