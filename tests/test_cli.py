@@ -149,6 +149,7 @@ def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, f
         ("evaluate reviews.csv --model MODEL", "no known format"),
         ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --metric-for-best-model f1", "macro_f1"),
         ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --set term_threshold=40", "0 to 1"),
+        ("train joint --train labels.jsonl --output-dir out --encoder ./nowhere", "no folder ./nowhere"),
         ("train bert --train labels.jsonl --output-dir out", "invalid choice"),
         ("train joint --train labels.jsonl --output-dir .", "is not empty"),
         ("train joint --train labels.jsonl --output-dir out --epochs 3", "--epochs"),

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -36,6 +37,8 @@ def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
 
 def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
     """A pretrained encoder in fp32, with every weight accounted for."""
+    if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
+        raise FileNotFoundError(f"There is no folder {name}. Give the folder of an encoder, or its Hub id.")
     with quietly():
         encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **hub_options)
     if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
