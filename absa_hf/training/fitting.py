@@ -67,11 +67,13 @@ def fit(
         trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
         merge_lora(model)
         trainer.save_model()
-    trainer.create_model_card()
+    scores = evaluate_model(model, dev)
+    if trainer.is_world_process_zero():
+        trainer.write_card({"dev": scores})
     if args.should_save and not keep_checkpoints:  # each is three times the model's size, and only for resuming
         for checkpoint in checkpoints_in(Path(str(args.output_dir))):
             shutil.rmtree(checkpoint)
-    return evaluate_model(model, dev)
+    return scores
 
 
 def checkpoints_in(folder: Path) -> list[Path]:

@@ -105,12 +105,14 @@ class AbsaTrainer(Trainer):
         """Write `README.md` in the output folder, with the dev scores of the weights that the model now has."""
         sets: dict[str, Any] = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
         if self.is_world_process_zero():
-            scores = {
-                name: evaluate_model(self.model, records) for name, records in sets.items() if records is not None
-            }
-            folder = Path(str(self.args.output_dir))
-            name = getattr(self, "hub_model_id", None) or model_name or folder.resolve().name
-            model_card(self.model, name, scores).save(folder / "README.md")
+            scores = {name: evaluate_model(self.model, rows) for name, rows in sets.items() if rows is not None}
+            self.write_card(scores, model_name)
+
+    def write_card(self, scores: Mapping[str, Mapping[str, float]], model_name: str | None = None) -> None:
+        """The same, with the `scores` already measured on each named data set."""
+        folder = Path(str(self.args.output_dir))
+        name = getattr(self, "hub_model_id", None) or model_name or folder.resolve().name
+        model_card(self.model, name, scores).save(folder / "README.md")
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         records: Any = self.train_dataset if train_dataset is None else train_dataset
