@@ -12,6 +12,15 @@ FAMILIES = ["bert", "roberta", "deberta-v2", "modernbert", "distilbert"]
 WORDS = sorted({word for record in RECORDS for word in re.findall(r"\w+", record["text"].lower())})
 CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
 SPECIAL = {"cls_token": "[CLS]", "pad_token": "[PAD]", "sep_token": "[SEP]", "unk_token": "[UNK]"}
+# DeBERTa-v3 is the v2 architecture with these settings.
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_biased_input": False,
+    "position_buckets": 16,
+    "pos_att_type": ["p2c", "c2p"],
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+}
 
 
 def numbered(pieces):
@@ -53,6 +62,7 @@ def save_encoder(family, folder):
         max_position_embeddings=260,
         pad_token_id=1,
         initializer_range=0.1,
+        **DEBERTA_V3 if family == "deberta-v2" else {},
     )
     for name, value in vars(config).copy().items():
         if "dropout" in name and isinstance(value, float):
