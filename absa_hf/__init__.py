@@ -8,12 +8,18 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .checkpoints import DEFAULT_MODEL, FOLDER, bundled
 from .core.configuration_absa import AbsaConfig
+from .core.configuration_hier_gcn import HierGcnConfig
 from .core.configuration_joint import JointConfig
 from .core.configuration_lsa import LsaConfig
+from .core.configuration_man import ManConfig
+from .core.configuration_milnet import MilnetConfig
 from .core.configuration_ram import RamConfig
 from .core.modeling_absa import AbsaModel
+from .core.modeling_hier_gcn import HierGcnModel
 from .core.modeling_joint import JointModel
 from .core.modeling_lsa import LsaModel
+from .core.modeling_man import ManModel
+from .core.modeling_milnet import MilnetModel
 from .core.modeling_ram import RamModel
 from .core.pipeline_absa import AbsaPipeline
 
@@ -34,10 +40,16 @@ __all__ = [
     "AbsaModel",
     "AbsaPipeline",
     "AbsaTrainer",
+    "HierGcnConfig",
+    "HierGcnModel",
     "JointConfig",
     "JointModel",
     "LsaConfig",
     "LsaModel",
+    "ManConfig",
+    "ManModel",
+    "MilnetConfig",
+    "MilnetModel",
     "RamConfig",
     "RamModel",
     "add_lora",
@@ -51,7 +63,7 @@ __all__ = [
     "to_dataset",
 ]
 
-ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel, "lsa": LsaModel, "ram": RamModel}
+ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel, "lsa": LsaModel, "ram": RamModel, "hier-gcn": HierGcnModel, "man": ManModel, "milnet": MilnetModel,}
 
 # These need `datasets`, `peft` or the Trainer, which take seconds to import and which prediction does without.
 _LAZY = {

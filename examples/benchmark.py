@@ -40,8 +40,8 @@ def main() -> None:
 
     records = [record for record in read_file(options.file) if gold_terms(record)]
     texts = [record["text"] for record in records]
-    questions = [gold_question(record) for record in records]
     absa = AbsaPipeline(load_model(options.model), device=options.device)
+    questions = [gold_question(record, absa.model) for record in records]
     jobs = {"bare encoder": bare_encoder(absa, texts)} if absa.model.runs_encoder else {}
     jobs |= {
         "raw text": lambda: absa(texts),

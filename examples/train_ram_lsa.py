@@ -9,21 +9,17 @@ which trains nothing, reads the test labels.
 """
 
 import argparse
-import json
 from pathlib import Path
 from statistics import mean
 from xml.etree import ElementTree
 
-from transformers import AutoModel, TrainingArguments, set_seed
-from transformers.trainer_utils import get_last_checkpoint
+from recipe import recipe_parser, run, show
+from transformers import AutoModel, set_seed
 
-from absa_hf import ARCHITECTURES, AbsaModel, AbsaTrainer, add_lora, evaluate_model, read_vectors, split_by_text
-from absa_hf.cli.train import setting
+from absa_hf import ARCHITECTURES, AbsaModel, evaluate_model, read_vectors, split_by_text
 from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
-from absa_hf.training.delta import save_delta
-from absa_hf.training.fitting import default_arguments
 
 # SemEval-2014, in the copy that also says which terms have no opinion word of their own.
 BENCHMARKS = {
@@ -80,39 +76,18 @@ def train(options: argparse.Namespace, seed: int, folder: Path) -> dict[str, flo
         model = architecture.from_vectors(read_vectors(options.vectors, records), records=records, **settings)
     else:
         model = architecture.from_encoder(options.encoder, records=records, **settings)
-    if options.lora:
-        add_lora(model, options.lora)
-
-    arguments = default_arguments(model, len(records)) | {"seed": seed, "bf16": options.bf16, "disable_tqdm": True}
-    arguments |= {"eval_strategy": "epoch", "save_strategy": "epoch", "eval_steps": None, "save_steps": 1}
-    args = TrainingArguments(str(folder), metric_for_best_model="accuracy", **arguments | dict(options.args))
-    trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev)
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
-    if options.delta:
-        save_delta(model, folder)
-    else:
-        trainer.save_model()
-    return evaluate_model(AutoModel.from_pretrained(folder), dev)
+    return evaluate_model(run(model, records, dev, options, folder, seed=seed, metric_for_best_model="accuracy"), dev)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder of public sets")
-    parser.add_argument("out", type=Path)
+    parser = recipe_parser(__doc__)
     parser.add_argument("architecture", choices=["ram", "lsa"])
     parser.add_argument("benchmark", choices=BENCHMARKS)
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument(
         "--vectors", type=Path, help="for RAM, a GloVe or word2vec file in place of the encoder's table"
     )
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="each has its own dev split")
-    parser.add_argument("--set", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the configuration")
-    parser.add_argument("--args", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the Trainer")
     parser.add_argument("--from", dest="start", type=Path, metavar="OUT", help="train an earlier run further")
-    parser.add_argument("--lora", type=int, metavar="RANK")
-    parser.add_argument("--bf16", action="store_true")
-    parser.add_argument("--delta", action="store_true", help="save the small form in which models are bundled")
-    parser.add_argument("--test", action="store_true", help="score the saved runs on the test set")
     options = parser.parse_args()
 
     runs = []
@@ -124,9 +99,9 @@ def main() -> None:
             )
         else:
             runs.append(train(options, seed, folder))
-    summary = {name: [round(run[name], 4) for run in runs] for name in runs[0]}
-    summary |= {f"mean_{name}": round(mean(run[name] for run in runs), 4) for name in runs[0] if len(runs) > 1}
-    print("test" if options.test else "dev", options.out.name, json.dumps(summary))
+    summary = {name: [scores[name] for scores in runs] for name in runs[0]}
+    summary |= {f"mean_{name}": mean(values) for name, values in summary.items() if len(runs) > 1}
+    show("test" if options.test else "dev", options.out.name, summary)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from torch import nn
 from transformers import AutoModel, pipeline
 
 from absa_hf import RamConfig, RamModel
-from absa_hf.core.layers import BiLstm
+from absa_hf.core.layers import BiRnn
 from absa_hf.core.modeling_ram import EpisodeCell, Scorer, weigh_memory
 from absa_hf.core.terms import signed_offsets
 
@@ -132,7 +132,7 @@ def test_only_the_additive_scorer_depends_on_the_episode(scorer, depends):
 
 
 def test_the_lstm_equals_a_packed_one():
-    lstm, states, lengths = BiLstm(3, 4, layers=2), torch.randn(3, 6, 3), torch.tensor([6, 4, 1])
+    lstm, states, lengths = BiRnn(nn.LSTM, 3, 4, layers=2), torch.randn(3, 6, 3), torch.tensor([6, 4, 1])
     mask = torch.arange(6) < lengths[:, None]
     packed = stock_lstm(lstm)(nn.utils.rnn.pack_padded_sequence(states, lengths, batch_first=True))[0]
     torch.testing.assert_close(lstm(states, mask)[mask], nn.utils.rnn.pad_packed_sequence(packed, True)[0][mask])

@@ -1,6 +1,7 @@
 """What the subcommands share."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from ..checkpoints import DEFAULT_MODEL, bundled, bundled_names
 from ..core.configuration_absa import AbsaConfig
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record, term_sentiments
+from ..core.records import Record
 
 
 class Parser(argparse.ArgumentParser):
@@ -35,6 +36,17 @@ def note(message: str) -> None:
 def printable(text: str) -> str:
     """The text on one line, with nothing that a terminal would act on."""
     return regex.sub(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]", "\ufffd", " ".join(text.split()))
+
+
+def setting(assignment: str) -> tuple[str, Any]:
+    """`name=value`, with the value read as a number or a truth value where it is one."""
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{assignment!r} has no value; write it like hops=2")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
+    except ValueError:
+        return name.replace("-", "_"), value
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,19 +1,17 @@
 """Train a model on labelled reviews. Any option of transformers' TrainingArguments may follow."""
 
 import argparse
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from .. import ARCHITECTURES
 from ..core.modeling_absa import AbsaModel
-from ..core.records import Record, gold_terms, is_masked, term_sentiments
+from ..core.records import Record, gold_terms, is_masked
 from ..core.word_vectors import WordVectorModel
 from ..data.splits import split_by_text, without_texts
 from ..data.vectors import read_vectors
-from ..evaluation.scoring import SPAN_SCORES
-from .common import Parser, add_labelled_arguments, check_labels, load_model, note, printable, read_labelled
+from .common import Parser, add_labelled_arguments, check_labels, load_model, note, printable, read_labelled, setting
 from .display import print_scores
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,17 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--lora", nargs="?", const=16, type=int, metavar="RANK", help="train LoRA (rank 16) instead")
     add_labelled_arguments(parser)
-
-
-def setting(assignment: str) -> tuple[str, Any]:
-    """`name=value`, with the value read as a number or a truth value where it is one."""
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{assignment!r} has no value; write it like hops=2")
-    try:
-        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
-    except ValueError:
-        return name.replace("-", "_"), value
 
 
 def run(options: argparse.Namespace) -> None:

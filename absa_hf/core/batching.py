@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import torch
+
 Item = TypeVar("Item")
+
+
+def token_budget(device: torch.device) -> int:
+    """The tokens in a batch at which an encoder is fastest: on a CPU, few enough to stay in its cache."""
+    return 1024 if device.type == "cpu" else 16384
 
 
 def windows(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:

@@ -60,6 +60,11 @@ class AbsaConfig(PreTrainedConfig):
         return self.encoder_config if isinstance(self.encoder_config, PreTrainedConfig) else self
 
     @property
+    def runs_encoder(self) -> bool:
+        """Whether the model holds a whole pretrained encoder."""
+        return True
+
+    @property
     def labels(self) -> list[str]:
         """The sentiments, in the order of the logits."""
         return [label for _, label in sorted((self.id2label or {}).items())]

@@ -6,6 +6,7 @@ from numbers import Number
 from typing import Any
 
 from .records import Record, brief, check_length, check_span, gold_record, gold_terms, with_offsets
+from .segments import place_segments
 from .words import PhraseFinder, Span
 
 REQUEST_KEYS = ("terms", "categories", "segments")
@@ -26,6 +27,10 @@ class Request:
     """The caller's own parse of the text, for a model that uses one."""
     attention: bool = False
     """Whether each aspect is to show its attention over the words."""
+    categories: list[str] | None = None
+    """The categories to report. None asks for all that the model knows."""
+    segments: list[Span] | None = None
+    """The caller's own segments."""
 
 
 def asked_of(item: Any) -> dict[str, Any]:
@@ -34,7 +39,9 @@ def asked_of(item: Any) -> dict[str, Any]:
     return {key: item[key] for key in keys if not _is_missing(item.get(key))}
 
 
-def read_request(item: Any, terms: Any = None, attention: bool = False) -> Request:
+def read_request(
+    item: Any, terms: Any = None, categories: Any = None, segments: Any = None, attention: bool = False
+) -> Request:
     """The request for a text or a `{"text": ...}` mapping."""
     fields = item if isinstance(item, Mapping) else {"text": item}
     if "text" not in fields:
@@ -42,6 +49,10 @@ def read_request(item: Any, terms: Any = None, attention: bool = False) -> Reque
     request = Request(as_text(fields["text"]), syntax=fields.get("syntax"), attention=attention)
     if terms is not None:
         request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
+    if categories is not None:
+        request.categories = [_name(category) for category in as_terms(categories)]
+    if segments is not None:
+        request.segments = place_segments(request.text, as_terms(segments))
     return request
 
 
@@ -66,6 +77,12 @@ def as_text(value: Any) -> str:
 def as_terms(terms: Any) -> list[Any]:
     """`terms` as a list; a lone term stands for a list of one."""
     return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str | Mapping) else [terms]
+
+
+def _name(category: Any) -> str:
+    if not (isinstance(category, str) and category.strip()):
+        raise ValueError(f"{brief(category)} is no category. Give its name.")
+    return category.strip()
 
 
 def _is_missing(value: Any) -> bool:

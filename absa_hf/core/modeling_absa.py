@@ -15,8 +15,8 @@ from transformers.utils import ModelOutput, cached_file
 from .configuration_absa import AbsaConfig
 from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, quietly, weights_hash, without_pooler
 from .inputs import Request, asked_of, gold_request, read_request
-from .records import Record, gold_record, term_sentiments
-from .terms import label_tensors
+from .records import Record, gold_record, gold_terms
+from .terms import label_settings, label_tensors
 
 if TYPE_CHECKING:
     from .pipeline_absa import AbsaPipeline  # noqa: F401 (this line makes every save copy the file)
@@ -37,22 +37,25 @@ class AbsaModel(PreTrainedModel):
     config_class = AbsaConfig
     _auto_class: Any = "AutoModel"
     _supports_sdpa = True
-    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = True
     # A checkpoint saved during LoRA training holds merged weights, and the factors only for resuming.
     _keys_to_ignore_on_load_unexpected = [r"\.lora_[AB]\."]
 
     serves: tuple[str, ...] = ()
     """Which of `terms`, `categories`, `segments` and `attention` a caller may ask for."""
+    learns: ClassVar[tuple[str, ...]] = ("terms",)
+    """Which of `terms`, `categories` and whole `reviews` it learns the labels of. It needs the first."""
+    batch_factor: ClassVar[int] = 1
+    """How many times an encoder's usual number of tokens its batches hold."""
     own_learning_rates: ClassVar[dict[str, float]] = {}
     """The rates at which `AbsaTrainer` trains these members, whatever the rate of the rest."""
-    runs_encoder: ClassVar[bool] = True
-    """Whether it holds a whole pretrained encoder, as `encoder`."""
     reads_passages: ClassVar[bool] = False
     """Whether it reads several sentences at once, and so has to see such runs in training."""
 
     def __init__(self, config: AbsaConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         self._tokenizer: PreTrainedTokenizerBase | None = None
+        self.supports_gradient_checkpointing = self.runs_encoder
         if self.runs_encoder:
             if config.encoder_config is None:
                 raise ValueError(
@@ -104,6 +107,18 @@ class AbsaModel(PreTrainedModel):
         """The record that answers a request, from the findings of its pieces in order."""
         raise NotImplementedError
 
+    def as_gold(self, record: Record) -> Record:
+        """A gold record in the model's own terms, in which stars are sentiments."""
+        return record
+
+    def count(self, records: Sequence[Record]) -> None:
+        """Take from the gold training records whatever the model counts rather than learns."""
+
+    @property
+    def runs_encoder(self) -> bool:
+        """Whether it holds a whole pretrained encoder, as `encoder`."""
+        return self.config.runs_encoder
+
     @property
     def finds_terms(self) -> bool:
         """Whether the model finds terms in raw text."""
@@ -121,12 +136,7 @@ class AbsaModel(PreTrainedModel):
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """The configuration values that follow from the training data."""
-        labels = term_sentiments(records)
-        if len(labels) < 2:
-            raise ValueError(
-                f"The records' terms have the sentiments {labels}. A model needs examples of at least two."
-            )
-        return {"id2label": dict(enumerate(labels))}
+        return label_settings((term["sentiment"] for one in records for term in gold_terms(one).values()), "terms")
 
     def request(self, item: Any, **asked: Any) -> Request:
         """Check one input. What the input itself asks for takes the place of `asked`."""
@@ -161,7 +171,8 @@ class AbsaModel(PreTrainedModel):
         """
         name = str(encoder)
         hub_options = {key: settings.pop(key) for key in (*_HUB_OPTIONS, "revision") if key in settings}
-        settings = cls._settings(records, settings)
+        gold = None if records is None else [gold_record(record) for record in records]
+        settings = cls._settings(gold, settings)
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):
             raise ValueError(
@@ -169,6 +180,7 @@ class AbsaModel(PreTrainedModel):
             )
         model = cls._over(pretrained, settings | {"encoder_name": None if Path(name).exists() else name})
         model.tokenizer = load_tokenizer(name, **hub_options)
+        model.count(gold or [])
         return model.train()
 
     @classmethod
@@ -218,7 +230,7 @@ class AbsaModel(PreTrainedModel):
             self.tokenizer.save_pretrained(save_directory)
 
     @classmethod
-    def borrowed_weights(cls, encoder: PreTrainedModel) -> dict[str, torch.Tensor]:
+    def borrowed_weights(cls, encoder: PreTrainedModel, config: AbsaConfig) -> dict[str, torch.Tensor]:
         """The weights that the model takes from a pretrained encoder, under its own names for them."""
         return encoder.state_dict(prefix="encoder.")
 
@@ -230,13 +242,13 @@ class AbsaModel(PreTrainedModel):
         return cls(cls.config_class(**settings), encoder)
 
     @classmethod
-    def _settings(cls, records: Iterable[Mapping[str, Any]] | None, given: dict[str, Any]) -> dict[str, Any]:
+    def _settings(cls, records: Sequence[Record] | None, given: dict[str, Any]) -> dict[str, Any]:
         """The settings that follow from the records, under those given, which are checked for misspellings."""
         known = {field.name for field in dataclasses.fields(cls.config_class)}
         if unknown := sorted(given.keys() - known):
             own = known - {field.name for field in dataclasses.fields(AbsaConfig)} | {"id2label", "language"}
             raise TypeError(f"{cls.config_class.__name__} has no setting {unknown[0]!r}. Use any of {sorted(own)}.")
-        return given if records is None else cls.settings_for([gold_record(record) for record in records]) | given
+        return given if records is None else cls.settings_for(records) | given
 
     @classmethod
     def _delta_weights(cls, path: str, config: Any, hub_options: dict[str, Any]) -> dict[str, torch.Tensor]:
@@ -245,7 +257,7 @@ class AbsaModel(PreTrainedModel):
             raise OSError(
                 f"{path} holds {len(delta)} tensors, not {expected['tensors']}. Install or download it again."
             )
-        borrowed = cls.borrowed_weights(load_encoder(config.encoder_name, **hub_options))
+        borrowed = cls.borrowed_weights(load_encoder(config.encoder_name, **hub_options), config)
         if (found := weights_hash(borrowed)) != expected["encoder_hash"]:
             raise OSError(
                 f"The weights of {config.encoder_name} (digest {found[:12]}) are not those that this model was trained "

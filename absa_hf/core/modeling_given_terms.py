@@ -36,7 +36,6 @@ class GivenTermsModel(AbsaModel):
     Its configuration has `passage_tokens` and `join_sentences`, and its `logits` are `(terms, num_labels)`.
     """
 
-    accepts_loss_kwargs = True
     serves: tuple[str, ...] = ("terms",)
 
     @classmethod

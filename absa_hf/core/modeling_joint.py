@@ -103,7 +103,6 @@ class JointModel(AbsaModel):
 
     config: JointConfig
     config_class = JointConfig
-    accepts_loss_kwargs = True
     serves = ("terms",)
     reads_passages = True
     own_learning_rates = {"term_tagger": 1e-3, "reader": 1e-3}  # they start from nothing

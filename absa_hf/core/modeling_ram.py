@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import torch
@@ -10,9 +9,9 @@ from torch import nn
 from transformers.utils import ModelOutput
 
 from .configuration_ram import RamConfig
-from .layers import IGNORE, BiLstm, masked_softmax
+from .layers import IGNORE, BiRnn, masked_softmax
 from .modeling_given_terms import GivenTermsModel, Sentence
-from .passages import Passage
+from .passages import word_weights
 from .records import Record
 from .terms import TermOutput, listed_terms, padded, signed_offsets, span_means, supervise, token_tensors
 from .word_vectors import WordVectorModel
@@ -89,7 +88,7 @@ class RamModel(GivenTermsModel, WordVectorModel):
         super().__init__(config)
         memory_size = 2 * config.hidden_size + 1
         query_size = config.episode_size + config.embedding_size * config.use_target
-        self.lstm = BiLstm(config.embedding_size, config.hidden_size, config.lstm_layers, config.dropout)
+        self.lstm = BiRnn(nn.LSTM, config.embedding_size, config.hidden_size, config.lstm_layers, config.dropout)
         scorers = 1 if config.share_hops else config.hops
         self.scorers = nn.ModuleList(Scorer(memory_size, query_size, config) for _ in range(scorers))
         self.cell = EpisodeCell(memory_size, config.episode_size)
@@ -140,8 +139,7 @@ class RamModel(GivenTermsModel, WordVectorModel):
 
         penalty: Any = 0.0
         if labels is not None:
-            matrices = (one for one in self.parameters() if one.ndim > 1 and one is not self.embeddings.weight)
-            penalty = config.l2 * sum(matrix.square().sum() for matrix in matrices) * (labels != IGNORE).sum()
+            penalty = config.l2 * self.squared_norm() * (labels != IGNORE).sum()
         fields = supervise(logits, labels, term_counts, num_items_in_batch, penalty)
         return RamOutput(**fields, attentions=torch.stack(attentions, dim=1))
 
@@ -159,16 +157,6 @@ class RamModel(GivenTermsModel, WordVectorModel):
         judged = ((piece, aspect) for piece, aspects in zip(pieces, findings, strict=True) for aspect in aspects)
         for index, (piece, aspect) in enumerate(judged):
             if piece.request.attention:
-                aspect["attention"] = _word_attention(piece.passage, outputs["attentions"][index].float())
+                tokens, read = piece.passage.tokens, range(piece.passage.first, piece.passage.end)
+                aspect["attention"] = word_weights(tokens, read, outputs["attentions"][index])
         return findings
-
-
-def _word_attention(passage: Passage, attention: torch.Tensor) -> list[Record]:
-    """For each word, its tokens' share of each hop's attention `(hops, seq)`."""
-    tokens, words = passage.tokens, []
-    for end, group in groupby(range(passage.first, passage.end), key=tokens.ends.__getitem__):
-        own = list(group)
-        start = min(tokens.starts[own[0]], end - 1)
-        weights = attention[:, own[0] - passage.first : own[-1] + 1 - passage.first].sum(dim=1).tolist()
-        words.append({"text": tokens.text[start:end], "start": start, "end": end, "weights": weights})
-    return words

@@ -3,14 +3,16 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
+import torch
 from transformers import PreTrainedTokenizerBase
 
-from .records import brief
+from .records import Record, brief
 from .sentences import encodable, sentence_starts
-from .words import Span, word_spans
+from .words import Span, has_words, word_spans
 
 WORD_START, WORD_END = 1, 2
 
@@ -82,28 +84,27 @@ class Passage:
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language: str) -> list[Tokens]:
-    """Tokenize each text whole. What looks like a special token is read as plain text."""
-    if not texts:
-        return []
-    encodings = tokenizer(
-        [encodable(text) for text in texts],
-        add_special_tokens=False,
-        split_special_tokens=True,
-        return_attention_mask=False,
-        return_token_type_ids=False,
-        verbose=False,
-    ).encodings
-    # A SentencePiece vocabulary holds the special tokens as ordinary pieces too.
-    unknown = tokenizer.unk_token_id
-    special = set(tokenizer.all_special_ids) - {unknown} if unknown is not None else set()
-    tokenized = []
-    for text, encoding in zip(texts, encodings, strict=True):
-        # A text whose every character the tokenizer drops still has a place for its terms.
-        ids, offsets = (encoding.ids, encoding.offsets) if len(encoding) else ([unknown or 0], [(0, len(text))])
-        if not special.isdisjoint(ids):
-            ids = [unknown if token in special else token for token in ids]
-        tokenized.append(_align(text, ids, offsets, language))
-    return tokenized
+    """Tokenize each text whole, and tie its tokens to its words and sentences."""
+    return [
+        _align(text, ids, encoding.offsets or [(0, len(text))], language)
+        for text, (ids, encoding) in zip(texts, _encode(tokenizer, texts), strict=True)
+    ]
+
+
+def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
+    """The `ids` of `tokenize` alone, which is faster."""
+    return [ids if has_words(text) else [] for text, (ids, _) in zip(texts, _encode(tokenizer, texts), strict=True)]
+
+
+def word_weights(tokens: Tokens, read: range, weights: torch.Tensor) -> list[Record]:
+    """For each word, its tokens' share of each row of `weights` `(rows, seq)`, which are over the tokens `read`."""
+    words, columns = [], weights.float().T.tolist()
+    for end, group in groupby(read, key=tokens.ends.__getitem__):
+        own = list(group)
+        start = min(tokens.starts[own[0]], end - 1)
+        sums = [sum(row) for row in zip(*(columns[token - read.start] for token in own), strict=True)]
+        words.append({"text": tokens.text[start:end], "start": start, "end": end, "weights": sums})
+    return words
 
 
 def cut_passages(
@@ -133,6 +134,27 @@ def cut_passages(
                     )
         passages.append(Passage(tokens, first, end, own, asked))
     return passages
+
+
+def _encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> Iterator[tuple[list[int], Any]]:
+    """Each text's ids and encoding. What looks like a special token is read as plain text."""
+    if not texts:
+        return
+    encodings = tokenizer(
+        [encodable(text) for text in texts],
+        add_special_tokens=False,
+        split_special_tokens=True,
+        return_attention_mask=False,
+        return_token_type_ids=False,
+        verbose=False,
+    ).encodings
+    # A SentencePiece vocabulary holds the special tokens as ordinary pieces too.
+    unknown = tokenizer.unk_token_id
+    special = set(tokenizer.all_special_ids) - {unknown} if unknown is not None else set()
+    for encoding in encodings:
+        # A text whose every character the tokenizer drops still has a place for its terms.
+        ids = encoding.ids or [unknown or 0]
+        yield ids if special.isdisjoint(ids) else [unknown if token in special else token for token in ids], encoding
 
 
 def _layout(sentences: list[int], size: int, margin: int, join: bool) -> Iterator[tuple[int, int, range]]:

@@ -7,12 +7,11 @@ from typing import Any
 import torch
 from transformers import AutoModel, Pipeline
 
-from .batching import length_sorted_batches, windows
+from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
 from .records import Record
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
-_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 16384
 # A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
 _WINDOW_CHARACTERS, _ROW_CHARACTERS = 200_000, 100
 
@@ -58,7 +57,9 @@ class AbsaPipeline(Pipeline):
                 `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
             extractor: What finds the terms of raw text for a model that only judges them: a model, a pipeline, a
                 folder or a Hub id. By default the bundled model.
-            attention: For RAM, add each hop's attention over the words to every aspect.
+            categories: For Hier-GCN and MAN, report only these of the model's categories.
+            segments: For MILNET, the text's own segments, as words or offsets.
+            attention: For RAM and MAN, add the weights of the words to every aspect.
             batch_tokens: The most tokens, with padding, in a batch.
             batch_size: The most passages in a batch.
         """
@@ -132,7 +133,7 @@ class AbsaPipeline(Pipeline):
     def _answer(
         self, requests: Sequence[Request], batch_size: int | None = None, batch_tokens: int | None = None
     ) -> Iterator[Record]:
-        batch_tokens = batch_tokens or (_CPU_BATCH_TOKENS if self.device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS)
+        batch_tokens = batch_tokens or token_budget(self.device) * self.model.batch_factor
         split = self.model.split(requests)
         pieces = [piece for own in split for piece in own]
         lengths, rows = [len(piece) for piece in pieces], [getattr(piece, "rows", 1) for piece in pieces]

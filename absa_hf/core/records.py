@@ -1,8 +1,9 @@
 """The record: one shape for training data, gold labels and predictions. `docs/records.md` describes it."""
 
+import math
 import reprlib
 from bisect import bisect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -18,6 +19,9 @@ ANNOTATIONS = ("terms", "opinions", "categories")
 RECORD_KEYS = ("text", "aspects", "not_mentioned", "complete", "sentiment", "score", "scores", "rating", "segments")
 _PREDICTED_KEYS = ("term", "start", "end", "category", "sentiment", "score", "scores", "opinions", "context")
 ASPECT_KEYS = (*_PREDICTED_KEYS, "detection_score", "rating", "influence", "attention")
+
+NO_VERDICT = dict.fromkeys(["sentiment", "score", "scores", "rating"])
+"""The keys of a verdict on a whole text."""
 
 _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(["text", "term", "category", "sentiment"], (str, "a string")),
@@ -43,6 +47,25 @@ def prediction(text: str, aspects: list[Record], not_mentioned: list[str], compl
 def predicted_aspect(**known: Any) -> Record:
     """An aspect with every promised key, null or empty where the model has nothing to say."""
     return {**dict.fromkeys(_PREDICTED_KEYS), "opinions": [], **known}
+
+
+def verdict(labels: Sequence[str], scores: Sequence[float]) -> Record:
+    """The likeliest `sentiment`, its `score` and all the `scores`, given the probability of each label."""
+    best = max(scores)
+    return {"sentiment": labels[scores.index(best)], "score": best, "scores": dict(zip(labels, scores, strict=True))}
+
+
+def settled(aspects: Iterable[Record]) -> str | None:
+    """The one sentiment of the entries for a term or a category. With `conflict` or two there is none."""
+    sentiments = {aspect.get("sentiment") for aspect in aspects} - {None}
+    return sentiments.pop() if len(sentiments) == 1 and CONFLICT not in sentiments else None
+
+
+def usual_label(label: str | None) -> str | None:
+    """A sentiment without blanks around it and, if it is one of the usual ones, in lower case."""
+    label = (label or "").strip()
+    usual = fold(label).rstrip(".")
+    return usual if usual in (*SENTIMENTS, CONFLICT) else label or None
 
 
 def check_length(text: str) -> None:
@@ -99,6 +122,7 @@ def gold_record(given: Mapping[str, Any]) -> Record:
             _place(aspect, text, finder)
     return {
         **given,
+        **({"sentiment": usual_label(given["sentiment"])} if "sentiment" in given else {}),
         "aspects": aspects,
         "not_mentioned": list(given.get("not_mentioned") or []),
         "complete": list(given.get("complete") or []),
@@ -116,9 +140,8 @@ def gold_terms(record: Record) -> dict[Span, Record]:
             entries.setdefault(span, []).append(aspect)
     terms = {}
     for span, aspects in sorted(entries.items()):
-        sentiments = {aspect.get("sentiment") for aspect in aspects} - {None}
         terms[span] = {
-            "sentiment": sentiments.pop() if len(sentiments) == 1 and CONFLICT not in sentiments else None,
+            "sentiment": settled(aspects),
             "opinions": {span_of(opinion) for aspect in aspects for opinion in aspect["opinions"]},
         }
     return terms
@@ -141,11 +164,6 @@ def masked_spans(record: Record) -> list[Span]:
     return spans
 
 
-def term_sentiments(records: Iterable[Record]) -> list[str]:
-    """The sentiments of the gold records' terms, sorted."""
-    return sorted({term["sentiment"] for record in records for term in gold_terms(record).values()} - {None})
-
-
 def _check_fields(item: Any, kind: str, keys: tuple[str, ...] = RECORD_KEYS) -> None:
     if not isinstance(item, Mapping):
         raise ValueError(f"Each {kind} must be an object with keys such as `{keys[0]}`, not {brief(item)}.")
@@ -154,6 +172,8 @@ def _check_fields(item: Any, kind: str, keys: tuple[str, ...] = RECORD_KEYS) -> 
             raise ValueError(f"An {kind} has the unknown key {brief(key)}. Use any of {', '.join(keys)}.")
         if key in keys and value is not None and not isinstance(value, _TYPES[key][0]):
             raise ValueError(f"`{key}` must be {_TYPES[key][1]}, not {brief(value)}.")
+        if key == "rating" and value is not None and not math.isfinite(value):
+            raise ValueError(f"`rating` is {value}. Give a number, or null.")
     scores = (item.get("scores") or {}).values() if "scores" in keys else ()
     if not all(score is None or isinstance(score, Real) for score in scores):
         raise ValueError(f"`scores` must hold a number for each label, not {brief(item['scores'])}.")
@@ -162,9 +182,7 @@ def _check_fields(item: Any, kind: str, keys: tuple[str, ...] = RECORD_KEYS) -> 
 def _gold_aspect(text: str, given: Any) -> Record:
     _check_fields(given, "aspect", ASPECT_KEYS)
     aspect = with_offsets(text, given, "term")
-    sentiment = (aspect.get("sentiment") or "").strip()
-    usual = fold(sentiment).rstrip(".")
-    aspect["sentiment"] = usual if usual in (*SENTIMENTS, CONFLICT) else sentiment or None
+    aspect["sentiment"] = usual_label(aspect.get("sentiment"))
     aspect["opinions"] = []
     for opinion in given.get("opinions") or []:
         fields = {"text": opinion} if isinstance(opinion, str) else opinion

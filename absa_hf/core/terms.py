@@ -1,6 +1,6 @@
 """What the models that judge terms share: terms as tensors, and verdicts as aspects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,9 @@ import torch
 from torch.nn import functional
 from transformers.utils import ModelOutput
 
-from .layers import IGNORE
+from .layers import IGNORE, mean_loss
 from .passages import Passage
-from .records import Record, gold_terms, predicted_aspect
+from .records import CONFLICT, Record, gold_terms, predicted_aspect, verdict
 from .words import Span
 
 
@@ -66,16 +66,29 @@ def span_means(states: torch.Tensor, rows: torch.Tensor, offsets: torch.Tensor) 
     return sums / inside.sum(dim=1, keepdim=True)
 
 
+def label_settings(sentiments: Iterable[Any], owners: str) -> dict[str, Any]:
+    """The `id2label` for the sentiments that the records' terms, categories or reviews have."""
+    labels = sorted(set(sentiments) - {None, CONFLICT})
+    if len(labels) < 2:
+        raise ValueError(f"The records' {owners} have the sentiments {labels}. A model needs examples of at least two.")
+    return {"id2label": dict(enumerate(labels))}
+
+
+def label_id(sentiment: str | None, labels: Sequence[str]) -> int:
+    """A sentiment's index, or -100 for none."""
+    if sentiment is None or sentiment == CONFLICT:
+        return IGNORE
+    if sentiment not in labels:
+        raise ValueError(
+            f"The sentiment {sentiment!r} is not among the model's labels, {list(labels)}. Correct it, or build the "
+            "model from records that include it."
+        )
+    return labels.index(sentiment)
+
+
 def label_tensors(records: Sequence[Record], labels: Sequence[str]) -> dict[str, torch.Tensor]:
     """The `labels` `(records, terms)` of the gold records' terms in text order, and their `term_counts`."""
-    ids: dict[str | None, int] = {None: IGNORE} | {label: index for index, label in enumerate(labels)}
-    try:
-        rows = [[ids[term["sentiment"]] for term in gold_terms(record).values()] for record in records]
-    except KeyError as error:
-        raise ValueError(
-            f"The sentiment {error} is not among the model's labels, {list(labels)}. Correct it, or build the model "
-            "from records that include it."
-        ) from None
+    rows = [[label_id(term["sentiment"], labels) for term in gold_terms(record).values()] for record in records]
     return {"labels": padded(rows, IGNORE), "term_counts": torch.tensor([len(row) for row in rows])}
 
 
@@ -84,28 +97,23 @@ def supervise(
 ) -> dict[str, torch.Tensor]:
     """The fields of a `TermOutput` for `logits` `(terms, num_labels)` and what `label_tensors` made, if anything.
 
-    The loss is the summed cross-entropy plus any `other` sum, over the number of known labels. Under gradient
-    accumulation that is the `count` of all the batches, so that they add up to one large batch.
+    The loss is the `mean_loss` of the summed cross-entropy plus any `other` sum.
     """
     if labels is None:
         return {"logits": logits}
     real = torch.arange(labels.shape[1], device=labels.device) < term_counts[:, None]
     total = functional.cross_entropy(logits.float(), labels[real], ignore_index=IGNORE, reduction="sum") + other
-    count = (labels != IGNORE).sum() if count is None else torch.as_tensor(count)
     by_record = logits.new_full((*labels.shape, logits.shape[1]), IGNORE).index_put((real,), logits.detach())
-    return {"loss": total / count.clamp(min=1), "logits": logits, "record_logits": by_record}
+    return {"loss": mean_loss(total, labels, count), "logits": logits, "record_logits": by_record}
 
 
 def judged_aspect(passage: Passage, span: Span, labels: Sequence[str], scores: list[float], **more: Any) -> Record:
     """The aspect for the term at `span`, given the probability of each label."""
-    best = max(scores)
     return predicted_aspect(
         term=passage.tokens.text[span[0] : span[1]],
         start=span[0],
         end=span[1],
-        sentiment=labels[scores.index(best)],
-        score=best,
-        scores=dict(zip(labels, scores, strict=True)),
+        **verdict(labels, scores),
         context=passage.context(span),
         **more,
     )

@@ -14,6 +14,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from .configuration_absa import AbsaConfig
 from .modeling_absa import AbsaModel
+from .records import gold_record
 from .sentences import encodable
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"
@@ -60,18 +61,25 @@ class WordVectorConfig(AbsaConfig):
     freeze_embeddings: bool = True
     normalize_embeddings: bool = False
 
+    @property
+    def runs_encoder(self) -> bool:
+        return False
+
 
 class WordVectorModel(AbsaModel):
-    """Its vectors are an encoder's embedding table (`from_encoder`), or a file's or random ones (`from_vectors`)."""
+    """Its vectors are an encoder's embedding table (`from_encoder`), or a file's or random ones (`from_vectors`).
+
+    Where its configuration `runs_encoder`, it has that encoder in place of vectors.
+    """
 
     config: WordVectorConfig
     config_class = WordVectorConfig
-    runs_encoder = supports_gradient_checkpointing = False
 
-    def __init__(self, config: WordVectorConfig) -> None:
-        super().__init__(config)
-        self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size)
-        self.embeddings.requires_grad_(not config.freeze_embeddings)
+    def __init__(self, config: WordVectorConfig, encoder: PreTrainedModel | None = None) -> None:
+        super().__init__(config, encoder)
+        if not self.runs_encoder:
+            self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size)
+            self.embeddings.requires_grad_(not config.freeze_embeddings)
 
     def embed(self, input_ids: torch.Tensor) -> torch.Tensor:
         """The vectors `(*input_ids.shape, embedding_size)`."""
@@ -80,11 +88,19 @@ class WordVectorModel(AbsaModel):
             _SCALE * functional.layer_norm(vectors, vectors.shape[-1:]) if self.config.normalize_embeddings else vectors
         )
 
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.embeddings
+    def squared_norm(self) -> Any:
+        """Of every matrix but the word vectors."""
+        matrices = (one for one in self.parameters() if one.ndim > 1 and one is not self.embeddings.weight)
+        return sum(matrix.square().sum() for matrix in matrices)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return super().get_input_embeddings() if self.runs_encoder else self.embeddings
 
     def set_input_embeddings(self, value: Any) -> None:
-        self.embeddings = value
+        if self.runs_encoder:
+            super().set_input_embeddings(value)
+        else:
+            self.embeddings = value
 
     @classmethod
     def from_vectors(
@@ -98,15 +114,15 @@ class WordVectorModel(AbsaModel):
                 other words share the zero vector.
             settings: Values for the configuration.
         """
-        records = list(records)
+        gold = [gold_record(record) for record in records]
         if vectors is None:
             vectors = WordVectors([], torch.zeros(0, settings.get("embedding_size", cls.config_class.embedding_size)))
             settings = {"freeze_embeddings": False} | settings
         known, size = set(vectors.words), vectors.table.shape[1]
-        new = [word for word, count in count_words(records).most_common() if count > 1 and word not in known]
+        new = [word for word, count in count_words(gold).most_common() if count > 1 and word not in known]
         spread = vectors.table.std() if known else _SCALE
         table = torch.cat([torch.zeros(2, size), vectors.table, torch.randn(len(new), size) * spread])
-        model = cls._with_table(table, cls._settings(records, settings))
+        model = cls._with_table(table, cls._settings(gold, settings))
 
         vocabulary = {word: index for index, word in enumerate([PAD, UNKNOWN, *vectors.words, *new])}
         tokenizer = Tokenizer(models.WordLevel(vocabulary, UNKNOWN))
@@ -119,16 +135,21 @@ class WordVectorModel(AbsaModel):
         """Load a checkpoint. Frozen vectors stay frozen, although loading thaws every weight."""
         loaded = super().from_pretrained(*args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        model.embeddings.requires_grad_(not model.config.freeze_embeddings)
+        if not model.runs_encoder:
+            model.embeddings.requires_grad_(not model.config.freeze_embeddings)
         return loaded
 
     @classmethod
-    def borrowed_weights(cls, encoder: PreTrainedModel) -> dict[str, torch.Tensor]:
+    def borrowed_weights(cls, encoder: PreTrainedModel, config: AbsaConfig) -> dict[str, torch.Tensor]:
+        if config.runs_encoder:
+            return super().borrowed_weights(encoder, config)
         return {"embeddings.weight": encoder.get_input_embeddings().state_dict()["weight"]}
 
     @classmethod
     def _over(cls, encoder: PreTrainedModel, settings: dict[str, Any]) -> Self:
-        table = cls.borrowed_weights(encoder)["embeddings.weight"]
+        if (config := cls.config_class(**settings)).runs_encoder:
+            return super()._over(encoder, settings)
+        table = cls.borrowed_weights(encoder, config)["embeddings.weight"]
         return cls._with_table(table, {"normalize_embeddings": True} | settings)
 
     @classmethod

@@ -76,15 +76,20 @@ def _fill_in(record: Record, copy: Record) -> bool:
     return True
 
 
+def named_sentiment(label: str) -> str:
+    """-1, 0 or 1 as a word, and any other label as it is."""
+    return _NUMBERED.get(label.removeprefix("+").removesuffix(".0"), label)
+
+
 def _sentiment(path: Path, line: int, label: str) -> str:
     """A label as a word. Numbers other than -1, 0 and 1 belong to a scale that the file does not state."""
-    label = label.removeprefix("+").removesuffix(".0")
-    if label not in _NUMBERED and not any(map(str.isalpha, label)):
+    label = named_sentiment(label)
+    if not any(map(str.isalpha, label)):
         problem = (
             f"The label {brief(label)} is not -1, 0 or 1. Use those, or words such as {SENTIMENTS[0]} or {CONFLICT}."
         )
         raise FileFormatError(path, line, problem)
-    return _NUMBERED.get(label, label)
+    return label
 
 
 def _add(record: Record, text: str, aspect: Record) -> bool:

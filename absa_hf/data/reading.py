@@ -16,6 +16,7 @@ from .jsonl import Located, read_jsonl
 from .placeholders import PLACEHOLDER, TAGGED_WORD, read_atepc, read_placeholders
 from .schema import to_dataset
 from .semeval import read_arts, read_xml
+from .sentence_labels import CATEGORY_CELL, SPOT_HEADER, SPOT_SEGMENT, read_category_lines, read_spot
 from .tuples import ACOS_QUAD, read_acos, read_tuples
 
 logger = logging.getLogger(__name__)
@@ -86,6 +87,8 @@ def _reader(path: Path, lines: list[str]) -> Reader:
         return read_jsonl
     if file_kind(path) == ".atepc" or all(map(TAGGED_WORD.fullmatch, lines[:5])):
         return read_atepc
+    if SPOT_HEADER.fullmatch(first) and SPOT_SEGMENT.fullmatch("".join(lines[1:2])):
+        return read_spot
     for line in lines[:20]:
         if re.search(r"####\s*\[", line):
             return read_tuples
@@ -93,6 +96,8 @@ def _reader(path: Path, lines: list[str]) -> Reader:
             return read_placeholders
         if "\t" in line and ACOS_QUAD.search(line):
             return read_acos
+        if "\t" in line and all(map(CATEGORY_CELL.fullmatch, line.split("\t")[1:])):
+            return read_category_lines
     raise FileFormatError(
         path,
         None,

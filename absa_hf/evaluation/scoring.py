@@ -1,128 +1,124 @@
-"""Accuracy and macro-F1 for given terms, and exact-span F1 for what a model finds in raw text."""
+"""Scoring a model, or predictions that are at hand, against gold records."""
 
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record, brief, gold_record, gold_terms, masked_spans, span_of
-from ..core.words import Span
+from ..core.records import Record, brief, gold_record, gold_terms
+from .measures import TASKS, Cell, task_scores
+from .outcomes import Outcome, outcomes
 
 Records = Iterable[Mapping[str, Any]]
 
-SPAN_SCORES = [
-    f"{name}_{part}" for name in ("term", "term_sentiment", "triplet") for part in ("precision", "recall", "f1")
-]
+
+class Comparison:
+    """The outcomes of each gold record, and what can be read off them."""
+
+    def __init__(self, references: Sequence[Record], found: Iterable[tuple[int, Outcome]]) -> None:
+        found = list(found)
+        # A kind of label that the predictions never give, such as stars, is not one that they get wrong.
+        answered = {(one.task, one.group) for _, one in found if one.predicted is not None or TASKS[one.task].finds}
+        answered = answered or {("given_term", "")}
+        self.references = references
+        self.outcomes = [(index, one) for index, one in found if (one.task, one.group) in answered]
+
+    def counts(self) -> dict[str, Counter[Cell]]:
+        """For each task, how often each gold label met each predicted one: its confusion matrix."""
+        counts: dict[str, Counter[Cell]] = {name: Counter() for name in TASKS}
+        for _, one in self.outcomes:
+            counts[one.task][one.group, one.gold, one.predicted] += 1
+        return {name: cells for name, cells in counts.items() if cells}
+
+    def scores(self) -> dict[str, float]:
+        """Every score that there is something to count for."""
+        return _named_scores(self.counts())
+
+    def intervals(self, resamples: int = 1000, seed: int = 0) -> dict[str, tuple[float, float]]:
+        """A 95% interval for each score, from a bootstrap over the records."""
+        cells: dict[tuple[str, Cell], int] = {}
+        keys = ((one.task, (one.group, one.gold, one.predicted)) for _, one in self.outcomes)
+        columns = np.array([cells.setdefault(key, len(cells)) for key in keys], int)
+        rows, size = np.array([index for index, _ in self.outcomes], int), len(self.references)
+        rng, samples = np.random.default_rng(seed), []
+        for _ in range(resamples if cells else 0):
+            times = np.bincount(rng.integers(size, size=size), minlength=size)
+            counts: dict[str, dict[Cell, float]] = {}
+            for (task, cell), count in zip(cells, np.bincount(columns, times[rows]).tolist(), strict=True):
+                counts.setdefault(task, {})[cell] = count
+            samples.append(_named_scores(counts))
+        values = {name: [sample[name] for sample in samples if name in sample] for name in self.scores()}
+        return {name: tuple(np.quantile(own, [0.025, 0.975]).tolist()) for name, own in values.items() if own}
+
+    def mistakes(self) -> Iterator[Record]:
+        """Each wrong, missed or spurious answer, with the number of its record from 1."""
+        for index, one in sorted(self.outcomes, key=lambda pair: pair[0]):
+            if one.gold != one.predicted and one.task not in ("term", "category"):  # their sentiment tasks repeat them
+                fields = {"task": one.task, "subject": one.subject, "gold": one.gold, "predicted": one.predicted}
+                yield {"record": index + 1, **fields, "text": self.references[index]["text"]}
 
 
 def evaluate_model(model: AbsaModel, records: Records, *, progress: bool = False) -> dict[str, float]:
     """Every score of `score` that the model and the records allow, measured through the pipeline."""
-    gold = [gold_record(record) for record in records]
-    absa = AbsaPipeline(model, device=model.device)
-
-    def predict(inputs: list[Any], task: str) -> list[Record]:
-        return list(tqdm(absa(iter(inputs)), task, len(inputs), leave=False, disable=None if progress else True))
-
-    scores = _given_term_scores(zip(predict(list(map(gold_question, gold)), "Given terms"), gold, strict=True))
-    if model.finds_terms:
-        complete = [record for record in gold if "terms" in record["complete"]]
-        found = predict([record["text"] for record in complete], "Raw text")
-        scores |= _found_term_scores(zip(found, complete, strict=True))
-    return scores
-
-
-def gold_question(record: Record) -> Record:
-    """The input that asks a model about a gold record's terms."""
-    terms = [{"start": start, "end": end} for start, end in gold_terms(record)]
-    return {"text": record["text"], "terms": terms, "syntax": record.get("syntax")}
+    return compare_pipeline(AbsaPipeline(model, device=model.device), records, progress).scores()
 
 
 def score(predictions: Records, references: Records) -> dict[str, float]:
-    """Score predicted records against gold ones, as fractions.
+    """Score predicted records against gold ones. `docs/evaluation.md` defines the scores.
 
-    Predictions for given terms get `accuracy` and `macro_f1`. Predictions from raw text, which are complete for terms,
-    get the precision, recall and F1 of `term`, `term_sentiment` and `triplet`, over the references that are complete
-    for what each needs. A score with nothing to count is left out.
+    What a prediction finds is scored over the references that are complete for it, and what it was asked about is
+    scored as a classification. A score with nothing to count is left out.
     """
+    return compare(predictions, references).scores()
+
+
+def compare(predictions: Records, references: Records) -> Comparison:
+    """The outcomes of predictions that are in the order of their references."""
     predicted, gold = ([gold_record(record) for record in records] for records in (predictions, references))
     if len(predicted) != len(gold):
         raise ValueError(f"There are {len(predicted)} predictions for {len(gold)} references. Give one for each.")
-    pairs = list(zip(predicted, gold, strict=True))
-    for index, (prediction, reference) in enumerate(pairs):
+    pairs = list(enumerate(zip(predicted, gold, strict=True)))
+    for index, (prediction, reference) in pairs:
         if prediction["text"] != reference["text"]:
             raise ValueError(
                 f"Prediction {index} is of {brief(prediction['text'])}, but its reference of "
                 f"{brief(reference['text'])}. Give both in the same order."
             )
-    given = (pair for pair in pairs if "terms" not in pair[0]["complete"])
-    return _given_term_scores(given) | _found_term_scores(pair for pair in pairs if "terms" in pair[0]["complete"])
+    return Comparison(gold, ((index, one) for index, pair in pairs for one in outcomes(*pair)))
 
 
-def _given_term_scores(pairs: Iterable[tuple[Record, Record]]) -> dict[str, float]:
-    wanted: Counter[str] = Counter()
-    answered: Counter[str | None] = Counter()
-    right: Counter[str] = Counter()
-    for prediction, reference in pairs:
-        answers = {span_of(aspect): aspect["sentiment"] for aspect in prediction["aspects"]}
-        for span, term in gold_terms(reference).items():
-            if (sentiment := term["sentiment"]) is not None:
-                wanted[sentiment] += 1
-                answered[answers.get(span)] += 1
-                right[sentiment] += answers.get(span) == sentiment
-    if not wanted:
-        return {}
-    labels = sorted(label for label in {*wanted, *answered} if label is not None)
-    f1s = [2 * right[label] / (wanted[label] + answered[label]) for label in labels]
-    return {"accuracy": right.total() / wanted.total(), "macro_f1": sum(f1s) / len(f1s)}
+def compare_pipeline(absa: AbsaPipeline, records: Records, progress: bool = False) -> Comparison:
+    """The outcomes of asking about what the records label and, for a model that finds terms, of their raw texts."""
+    model = absa.model
+    gold = [model.as_gold(gold_record(record)) for record in records]
+
+    def run(inputs: dict[int, Any], title: str) -> Iterator[tuple[int, Outcome]]:
+        answers = tqdm(absa(iter(inputs.values())), title, len(inputs), leave=False, disable=None if progress else True)
+        for index, answer in zip(inputs, answers, strict=True):
+            yield from ((index, one) for one in outcomes(answer, gold[index]))
+
+    found = list(run({index: gold_question(record, model) for index, record in enumerate(gold)}, "Labelled"))
+    if model.finds_terms:
+        raw = {index: record["text"] for index, record in enumerate(gold) if "terms" in record["complete"]}
+        found += run(raw, "Raw text")
+    return Comparison(gold, found)
 
 
-def _found_term_scores(pairs: Iterable[tuple[Record, Record]]) -> dict[str, float]:
-    counts: dict[str, Counter[str]] = {}
-    for prediction, reference in pairs:
-        if "terms" in reference["complete"]:
-            for name, found, wanted in _comparisons(prediction, reference):
-                counts.setdefault(name, Counter()).update(
-                    right=len(found & wanted), found=len(found), wanted=len(wanted)
-                )
-    scores = {}
-    for name, count in counts.items():
-        if count["found"] or count["wanted"]:
-            scores[f"{name}_precision"] = count["right"] / max(count["found"], 1)
-            scores[f"{name}_recall"] = count["right"] / max(count["wanted"], 1)
-            scores[f"{name}_f1"] = 2 * count["right"] / (count["found"] + count["wanted"])
-    return scores
+def gold_question(record: Record, model: AbsaModel) -> Record:
+    """The input that asks a model about a gold record's terms or segments."""
+    asked = {
+        "terms": [{"start": start, "end": end} for start, end in gold_terms(record)],
+        "segments": record.get("segments"),
+    }
+    served = {key: value for key, value in asked.items() if key in model.serves}
+    return {"text": record["text"], "syntax": record.get("syntax"), **served}
 
 
-def _comparisons(prediction: Record, reference: Record) -> Iterator[tuple[str, set[Any], set[Any]]]:
-    """For each score, what was found and what was wanted, less what counts neither way."""
-    wanted = gold_terms(reference)
-    masked = masked_spans(reference)
-
-    def maybe_masked(start: int, end: int) -> bool:
-        last = bisect_right(masked, start, key=lambda span: span[0]) - 1
-        return last >= 0 and end <= masked[last][1]
-
-    found = {span: term for span, term in gold_terms(prediction).items() if span in wanted or not maybe_masked(*span)}
-    yield "term", set(found), set(wanted)
-
-    def both(items: Any, skipped: set[Span]) -> tuple[set[Any], set[Any]]:
-        one, other = (
-            {
-                (span, term["sentiment"], item)
-                for span, term in terms.items()
-                if span not in skipped
-                for item in items(term)
-            }
-            for terms in (found, wanted)
-        )
-        return one, other
-
-    unsettled = {span for span, term in wanted.items() if term["sentiment"] is None}
-    yield "term_sentiment", *both(lambda term: [None], unsettled)
-    if "opinions" in reference["complete"] and "opinions" in prediction["complete"]:
-        unsettled |= {span for span, term in wanted.items() if None in term["opinions"]}
-        yield "triplet", *both(lambda term: term["opinions"], unsettled)
+def _named_scores(counts: Mapping[str, Mapping[Cell, float]]) -> dict[str, float]:
+    return {
+        TASKS[task].prefix + name: value for task, cells in counts.items() for name, value in task_scores(task, cells).items()
+    }

@@ -5,11 +5,21 @@ import json
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from ..core.encoders import DELTA_NAME, DOWN, UP, load_encoder, weights_hash
 from ..core.modeling_absa import AbsaModel
-from .lora import ADAPTER, lora_layers
+from .lora import ADAPTER, add_lora, lora_layers
+
+
+def resume_delta(model: AbsaModel, folder: str | Path) -> None:
+    """Give a new model's encoder the update of a delta over the same encoder, as LoRA factors that go on training."""
+    delta = {key: value for key, value in load_file(Path(folder, DELTA_NAME)).items() if key.startswith("encoder.")}
+    model.load_state_dict({key: value for key, value in delta.items() if not key.endswith((UP, DOWN))}, strict=False)
+    add_lora(model, rank=next(len(value) for key, value in delta.items() if key.endswith(DOWN)))
+    for name, layer in lora_layers(model).items():
+        layer.lora_A[ADAPTER].load_state_dict({"weight": delta[f"{name}.weight{DOWN}"]})
+        layer.lora_B[ADAPTER].load_state_dict({"weight": delta[f"{name}.weight{UP}"].float() / layer.scaling[ADAPTER]})
 
 
 def save_delta(model: AbsaModel, folder: str | Path) -> None:
@@ -17,7 +27,7 @@ def save_delta(model: AbsaModel, folder: str | Path) -> None:
     config = copy.deepcopy(model.config)
     if config.encoder_name is None:
         raise ValueError("A delta needs an encoder that others can fetch. Build the model from a Hub id.")
-    borrowed = model.borrowed_weights(load_encoder(config.encoder_name))
+    borrowed = model.borrowed_weights(load_encoder(config.encoder_name), config)
 
     weights = {key: tensor.cpu() for key, tensor in model.state_dict().items() if ".lora_" not in key}
     for name, layer in lora_layers(model).items():

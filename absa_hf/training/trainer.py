@@ -57,6 +57,7 @@ class AbsaTrainer(Trainer):
         if hasattr(train_dataset, "__len__"):
             if eval_dataset is None and args.eval_strategy != "no":
                 train_dataset, eval_dataset = split_by_text(train_dataset, seed=args.seed)
+                model.count([gold_record(record) for record in train_dataset])
             if join_sentences and model.reads_passages:
                 records = [gold_record(record) for record in train_dataset]
                 train_dataset = records + joined_passages(records)
@@ -91,9 +92,11 @@ class AbsaTrainer(Trainer):
 
         A model that finds no terms is asked about those of the row's `aspects`, if it has that key.
         """
-        given = not self.model.finds_terms
+        model = self.model
+        labelled = "segments" if "segments" in model.serves else "aspects"
         inputs = [
-            gold_question(gold_record(row)) if given and row.get("aspects") is not None else row for row in test_dataset
+            row if model.finds_terms or row.get(labelled) is None else gold_question(gold_record(row), model)
+            for row in test_dataset
         ]
         predictions = AbsaPipeline(self.model, device=self.model.device)(inputs)
         scores = evaluate_model(self.model, test_dataset)

@@ -1,0 +1,67 @@
+"""Categories: those of labelled records, those that a caller asks for, and a head for each."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import nn
+from transformers import initialization
+
+from .records import Record, brief, settled
+from .words import fold
+
+MAX_CATEGORIES = 1000
+
+
+def gold_categories(record: Record) -> dict[str, str | None]:
+    """The sentiment of each category of a gold record, by its folded name. With `conflict` or two, it has none."""
+    entries: dict[str, list[Record]] = {}
+    for aspect in record["aspects"]:
+        if aspect.get("category"):
+            entries.setdefault(fold(aspect["category"]), []).append(aspect)
+    return {name: settled(aspects) for name, aspects in entries.items()}
+
+
+def category_names(records: Iterable[Record]) -> list[str]:
+    """The categories of the gold records in alphabetical order, each as it is first spelt."""
+    names: dict[str, str] = {}
+    for name in filter(None, (aspect.get("category") for record in records for aspect in record["aspects"])):
+        names.setdefault(fold(name), name)
+    return [names[key] for key in sorted(names)]
+
+
+def check_categories(names: Sequence[str]) -> None:
+    """Refuse a set of categories that a model cannot have."""
+    if len(names) > MAX_CATEGORIES:
+        raise ValueError(
+            f"There are {len(names):,} categories, such as {brief(names[-1])}, and the limit is {MAX_CATEGORIES:,}. "
+            "Merge the rare ones; or, if they are words of the texts, give them as terms."
+        )
+    if len({fold(name) for name in names}) < len(names):
+        raise ValueError(f"The categories {brief(names)} repeat a name. Give each once.")
+
+
+def known_categories(asked: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The model's own spelling of each category that was asked for, once."""
+    spellings = {fold(name): name for name in known}
+    for name in asked:
+        if fold(name) not in spellings:
+            raise ValueError(f"The model has no category {brief(name)}. It knows {', '.join(known) or 'none'}.")
+    return list(dict.fromkeys(spellings[fold(name)] for name in asked))
+
+
+class CategoryHeads(nn.Module):
+    """A linear layer of its own for each category: from `(batch, categories, size)` to `(batch, categories, out)`."""
+
+    def __init__(self, categories: int, size: int, outputs: int, start: float = 0.0) -> None:
+        super().__init__()
+        self.start = start
+        self.weight = nn.Parameter(torch.empty(outputs, categories, size))
+        self.bias = nn.Parameter(torch.empty(outputs, categories))
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        return torch.einsum("bcd,ocd->bco", states, self.weight) + self.bias.T
+
+    def reset_parameters(self) -> None:
+        """Small weights, and outputs near `start`."""
+        initialization.normal_(self.weight, std=0.02)
+        initialization.constant_(self.bias, self.start)

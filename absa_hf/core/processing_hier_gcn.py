@@ -1,0 +1,60 @@
+"""Between sentences and the tensors of Hier-GCN."""
+
+from collections.abc import Sequence
+
+import torch
+
+from .categories import gold_categories
+from .configuration_hier_gcn import HierGcnConfig
+from .layers import IGNORE
+from .passages import Passage
+from .records import Record, predicted_aspect, verdict
+from .terms import label_id
+from .words import fold
+
+ABSENT, UNSETTLED = -1, -2
+"""The labels of a category that is not discussed, and of one that is but has no one sentiment."""
+
+
+def category_labels(records: Sequence[Record], config: HierGcnConfig) -> torch.Tensor:
+    """`(records, categories)`: a sentiment's index, `ABSENT`, `UNSETTLED`, or -100 where the record does not say."""
+    names, labels, rows = [fold(name) for name in config.categories], config.labels, []
+    for record in records:
+        known = {fold(name): ABSENT for name in record["not_mentioned"]} | {
+            name: UNSETTLED if sentiment is None else label_id(sentiment, labels)
+            for name, sentiment in gold_categories(record).items()
+            if name in names
+        }
+        unlisted = ABSENT if "categories" in record["complete"] else IGNORE
+        rows.append([known.get(name, unlisted) for name in names])
+    return torch.tensor(rows, dtype=torch.long).view(len(rows), len(names))
+
+
+def is_present(labels: torch.Tensor) -> torch.Tensor:
+    """Where `category_labels` say that a category is discussed."""
+    return (labels >= 0) | (labels == UNSETTLED)
+
+
+def read_categories(
+    sentences: Sequence[Passage], detection_logits: torch.Tensor, logits: torch.Tensor, config: HierGcnConfig
+) -> list[list[Record]]:
+    """The aspects of each sentence, from the logits `(sentences, categories)` and `(sentences, categories, labels)`."""
+    detection_logits, logits, labels = detection_logits.float(), logits.float(), config.labels
+    scores = logits.softmax(dim=-1)
+    chances = detection_logits.sigmoid()[..., None].expand_as(scores)
+    chosen = torch.nn.functional.one_hot(scores.argmax(dim=-1), len(labels)).bool()
+    if config.variant == "cartesian":
+        chances, chosen = logits.sigmoid(), chosen | (not config.one_sentiment)
+    elif config.variant == "add-one":  # the best sentiment has to beat "absent" by itself
+        chances = (detection_logits[..., None] + scores.log()).sigmoid()
+
+    kept = chosen & (chances > config.threshold)
+    aspects: list[list[Record]] = [[] for _ in sentences]
+    for (row, category, label), own, chance in zip(
+        kept.nonzero().tolist(), scores[kept.nonzero(as_tuple=True)[:2]].tolist(), chances[kept].tolist(), strict=True
+    ):
+        start, end = sentences[row].tokens.characters(sentences[row].first, sentences[row].end)
+        judged = verdict(labels, own) | {"sentiment": labels[label], "score": own[label], "detection_score": chance}
+        context = {"start": start, "end": end}
+        aspects[row].append(predicted_aspect(category=config.categories[category], context=context, **judged))
+    return aspects

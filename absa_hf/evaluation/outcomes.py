@@ -1,0 +1,107 @@
+"""One prediction beside its gold record, as a list of things that are right, wrong, missed or spurious."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..core.categories import gold_categories
+from ..core.records import CONFLICT, Record, gold_terms, masked_spans, span_of
+from ..core.segments import place_segments
+from ..core.words import Span, fold
+
+FOUND = "found"
+"""The label in a task that asks only whether something is there."""
+
+
+class Outcome(NamedTuple):
+    """One comparison. `gold` is None for something spurious, and `predicted` for something missed."""
+
+    task: str
+    subject: str
+    gold: Any
+    predicted: Any
+    group: str = ""
+    """The category, in a task whose macro-F1 is taken for each."""
+
+
+def outcomes(prediction: Record, reference: Record) -> Iterator[Outcome]:
+    """Everything on which two checked records of one text can be compared."""
+    if "terms" not in prediction["complete"]:
+        yield from _given_terms(prediction, reference)
+    elif "terms" in reference["complete"]:
+        yield from _found_terms(prediction, reference)
+    yield from _categories(prediction, reference)
+    if reference.get("sentiment") not in (None, CONFLICT):
+        yield Outcome("overall", "", reference["sentiment"], prediction.get("sentiment"))
+    if reference.get("rating") is not None:
+        yield Outcome("rating", "", reference["rating"], prediction.get("rating"))
+    answers = _segments(prediction)
+    for span, sentiment in _segments(reference).items():
+        yield Outcome("segment", reference["text"][slice(*span)], sentiment, answers.get(span))
+
+
+def _given_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
+    answers = {span_of(aspect): aspect["sentiment"] for aspect in prediction["aspects"]}
+    for span, term in gold_terms(reference).items():
+        if term["sentiment"] is not None:
+            yield Outcome("given_term", reference["text"][slice(*span)], term["sentiment"], answers.get(span))
+
+
+def _found_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
+    """Less what counts neither way: a masked term, the sentiment of a conflict, and an opinion with no place."""
+    text, wanted, masked = reference["text"], gold_terms(reference), masked_spans(reference)
+    with_opinions = "opinions" in reference["complete"] and "opinions" in prediction["complete"]
+
+    def maybe_masked(start: int, end: int) -> bool:
+        last = bisect_right(masked, start, key=lambda span: span[0]) - 1
+        return last >= 0 and end <= masked[last][1]
+
+    found = {span: term for span, term in gold_terms(prediction).items() if span in wanted or not maybe_masked(*span)}
+    for span in sorted({*wanted, *found}):
+        words, sides = text[slice(*span)], (wanted.get(span), found.get(span))
+        yield Outcome("term", words, *(side and FOUND for side in sides))
+        if span in wanted and wanted[span]["sentiment"] is None:
+            continue
+        labels = [side and (side["sentiment"] or "none") for side in sides]
+        yield Outcome("term_sentiment", words, *labels)
+        gold, predicted = (side["opinions"] if side else set() for side in sides)
+        if with_opinions and None not in gold:
+            for opinion in sorted(gold | predicted, key=lambda place: place or ()):
+                subject = f"{words}: {text[slice(*opinion)]}" if opinion else words
+                yield Outcome(
+                    "triplet", subject, labels[0] if opinion in gold else None, labels[1] if opinion in predicted else None
+                )
+
+
+def _categories(prediction: Record, reference: Record) -> Iterator[Outcome]:
+    """Detection counts where both records speak of a category. One that is rated, mentioned or not, is classified."""
+    wanted = gold_categories(reference)
+    found: dict[str, set[str]] = {}
+    rated: dict[str, str] = {}
+    for aspect in prediction["aspects"]:
+        if name := fold(aspect.get("category") or ""):
+            if aspect.get("detection_score") is None and "categories" not in prediction["complete"]:
+                rated[name] = aspect["sentiment"]
+            else:
+                found.setdefault(name, set()).add(aspect["sentiment"] or "none")
+    for name, sentiment in wanted.items():
+        if sentiment is not None and (rated or not found):
+            yield Outcome("given_category", name, sentiment, rated.get(name), name)
+
+    names = {*wanted, *found}
+    for record, listed in [(prediction, found), (reference, wanted)]:
+        if "categories" not in record["complete"]:
+            names &= {*listed, *map(fold, record["not_mentioned"])}
+    for name in sorted(names):
+        yield Outcome("category", name, FOUND if name in wanted else None, FOUND if name in found else None)
+        gold = wanted.get(name)
+        if gold is not None or name not in wanted:
+            first, *others = sorted(found.get(name) or [None], key=lambda label: (label != gold, label))  # type: ignore[list-item]
+            yield Outcome("category_sentiment", name, gold, first)
+            yield from (Outcome("category_sentiment", name, None, label) for label in others)
+
+
+def _segments(record: Record) -> dict[Span, str]:
+    segments = record.get("segments") or []
+    pairs = zip(place_segments(record["text"], segments), segments, strict=True)
+    return {span: segment["sentiment"] for span, segment in pairs if segment.get("sentiment")}

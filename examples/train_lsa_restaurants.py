@@ -1,0 +1,55 @@
+"""Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`.
+
+    python examples/train_lsa_restaurants.py DATA OUT --bf16
+
+SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
+joins it. The dev sentences are those that `en-small` was not trained on. It writes the delta checkpoint to
+`OUT/lsa-restaurants` and reads no test labels; `write_cards.py` scores it.
+"""
+
+import argparse
+import json
+import random
+from pathlib import Path
+
+from english_mix import load_mix
+from transformers import AutoModel, TrainingArguments, set_seed
+from transformers.trainer_utils import get_last_checkpoint
+
+from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
+from absa_hf.core.records import gold_terms
+from absa_hf.training.delta import resume_delta, save_delta
+from absa_hf.training.fitting import default_arguments
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MAMS_SENTENCES = 900
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder of public sets")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--rounds", type=int, default=4, help="passes over SemEval-2014, each with a part of MAMS")
+    parser.add_argument("--bf16", action="store_true")
+    options = parser.parse_args()
+
+    set_seed(0)
+    sources, dev = load_mix(options.data)
+    records = [record for record in sources["restaurants"].records if gold_terms(record)] * options.rounds
+    records += random.choices(sources["mams"].records, k=MAMS_SENTENCES * options.rounds)
+    model = LsaModel.from_encoder(ENCODER, weighting="cdm", alpha=1, dropout=0.1)
+    resume_delta(model, bundled("en-small"))
+
+    arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
+    arguments |= {"learning_rate": 5e-4, "per_device_train_batch_size": 12, "bf16": options.bf16, "disable_tqdm": True}
+    args = TrainingArguments(str(options.out), metric_for_best_model="accuracy", **arguments)
+    rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"} | model.own_learning_rates
+    trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)
+    trainer.train(resume_from_checkpoint=get_last_checkpoint(options.out))
+    save_delta(model, options.out / "lsa-restaurants")
+    for name, folder in [("lsa-restaurants", options.out / "lsa-restaurants"), ("en-small", bundled("en-small"))]:
+        print("dev", name, json.dumps(evaluate_model(AutoModel.from_pretrained(folder), dev["restaurants"])))
+
+
+if __name__ == "__main__":
+    main()
