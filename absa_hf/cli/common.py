@@ -1,20 +1,16 @@
 """What the subcommands share."""
 
 import argparse
-import json
+import dataclasses
 import sys
-from pathlib import Path
 from typing import Any, NoReturn
 
 import regex
 import torch
-from transformers import AutoConfig, AutoModel
 
-from ..checkpoints import DEFAULT_MODEL, bundled, bundled_names
-from ..core.configuration_absa import AbsaConfig
-from ..core.modeling_absa import AbsaModel
+from ..checkpoints import DEFAULT_MODEL, bundled_names
+from ..checkpoints.loading import load_model
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,15 +34,21 @@ def printable(text: str) -> str:
     return regex.sub(r"[\p{Cc}\p{Cs}\p{Bidi_Control}]", "\ufffd", " ".join(text.split()))
 
 
-def setting(assignment: str) -> tuple[str, Any]:
-    """`name=value`, with the value read as a number or a truth value where it is one."""
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{assignment!r} has no value; write it like hops=2")
-    try:
-        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
-    except ValueError:
-        return name.replace("-", "_"), value
+def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
+    """An option for each field of a dataclass. `HfArgumentParser`'s switches would swallow a file name after them."""
+    for field in dataclasses.fields(kind):
+        settings, shape = dict(field.metadata), str(field.type)
+        name = settings.pop("aliases", [f"--{field.name.replace('_', '-')}"])[0]
+        if field.type is bool:
+            settings["action"] = "store_true"
+        settings |= {"nargs": "+", "action": "extend"} if shape.startswith("list") else {}
+        settings |= {"type": int} if shape.startswith("int") else {}
+        parser.add_argument(name, dest=field.name, **settings)
+
+
+def options_of(options: argparse.Namespace, kind: Any) -> Any:
+    """The dataclass whose options `add_options` added."""
+    return kind(**{field.name: getattr(options, field.name) for field in dataclasses.fields(kind)})
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,52 +58,6 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         "--model", default=DEFAULT_MODEL, help=f"a bundled model ({names}), a folder or a Hub id (default: %(default)s)"
     )
     parser.add_argument("--device", type=_device, help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)")
-
-
-def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
-    """`--encoding`."""
-    parser.add_argument("--encoding", type=_encoding, help="of the input, such as cp1252 or utf-16 (default: UTF-8)")
-
-
-def add_labelled_arguments(parser: argparse.ArgumentParser) -> None:
-    """The options of `read_labelled`."""
-    add_encoding_argument(parser)
-    parser.add_argument(
-        "--partial", action="store_true", help="JSON Lines that have no `complete` label only some terms of each text"
-    )
-
-
-def read_labelled(paths: list[Path], options: argparse.Namespace) -> list[Record]:
-    """The records of some files."""
-    from ..data.reading import read_file
-
-    return [record for path in paths for record in read_file(path, options.encoding, not options.partial)]
-
-
-def check_labels(records: list[Record], model: AbsaModel, way_out: str) -> None:
-    """Refuse sentiments that the model does not have, and so could neither learn nor get right."""
-    if unknown := [label for label in term_sentiments(records) if label not in model.config.labels]:
-        raise ValueError(
-            f"The records have the sentiments {unknown}, and the model only {model.config.labels}. {way_out}"
-        )
-
-
-def load_model(name: str) -> AbsaModel:
-    """A bundled model by its name, or else the one in a folder or on the Hub."""
-    if name in bundled_names():
-        if Path(name, "config.json").exists():
-            raise ValueError(f"{name!r} is both a bundled model and a folder here. Write ./{name} for the folder.")
-        name = bundled(name)
-    try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise OSError(
-            f"Cannot load the model {name!r}. Give a bundled one ({', '.join(bundled_names())}), a checkpoint's folder "
-            f"or a Hub id. The cause: {str(error).splitlines()[0]}"
-        ) from error
-    if not isinstance(config, AbsaConfig):
-        raise ValueError(f"{name} is a {config.model_type} model, not an ABSA one. Train over it with `absa-hf train`.")
-    return AutoModel.from_pretrained(name, config=config)
 
 
 def load_pipeline(options: argparse.Namespace, **more: Any) -> AbsaPipeline:
@@ -114,11 +70,3 @@ def _device(name: str) -> torch.device:
         return torch.zeros(1, device=f"cuda:{name}" if name.isdecimal() else name).device
     except (AssertionError, ImportError, RuntimeError):
         raise argparse.ArgumentTypeError(f"this machine has no device {name!r}; use cpu, or leave it out") from None
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"there is no encoding {name!r}; try utf-8, cp1252 or utf-16") from None
-    return name

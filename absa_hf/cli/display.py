@@ -1,6 +1,8 @@
 """Tables for a terminal."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -10,9 +12,11 @@ from tqdm import tqdm
 
 from ..core.batching import windows
 from ..core.records import Record
+from ..evaluation.measures import TASKS, Cell, label_scores
 from .common import printable
 
 _COLOURS = {"positive": "cyan", "negative": "dark_orange"}
+_MEASURES = {"f1": "F1", "macro_f1": "macro-F1", "error": "mean error"} | {one: one for one in ("precision", "recall", "accuracy")}
 _PAGE_ROWS = 200
 
 
@@ -21,16 +25,13 @@ def print_aspects(records: Iterable[Record]) -> None:
     console = Console()
     rows = (row for number, record in enumerate(records, 1) for row in _aspect_rows(number, record))
     for page in windows(rows, lambda _: 1, _PAGE_ROWS):
-        table = Table(
+        table = _table(
             Column("#", justify="right"),
             Column("Aspect", overflow="fold", max_width=24),
             Column("Sentiment", overflow="fold"),
             Column("Score", justify="right"),
             Column("Opinion", overflow="fold", max_width=24),
             Column("Sentence", overflow="fold"),
-            box=box.SIMPLE_HEAD,
-            pad_edge=False,
-            collapse_padding=True,
         )
         for row in page:
             table.add_row(*row)
@@ -38,33 +39,77 @@ def print_aspects(records: Iterable[Record]) -> None:
             console.print(table)
 
 
-def print_scores(scores: Mapping[str, float]) -> None:
-    """The scores of `evaluate_model`, in percent."""
-    if "accuracy" in scores:
-        print(f"{'Given terms':<17} accuracy  {scores['accuracy']:6.1%}   macro-F1 {scores['macro_f1']:6.1%}")
-    for name, title in [("term", "Terms"), ("term_sentiment", "Term + sentiment"), ("triplet", "Triplets")]:
-        if f"{name}_f1" in scores:
-            precision, recall, f1 = (scores[f"{name}_{part}"] for part in ("precision", "recall", "f1"))
-            print(f"{title:<17} precision {precision:6.1%}   recall   {recall:6.1%}   F1 {f1:6.1%}")
+def print_scores(scores: Mapping[str, float], intervals: Mapping[str, tuple[float, float]] | None = None) -> None:
+    """A line for each task. With `intervals`, each score is followed by its 95% interval."""
+
+    def shown(name: str) -> str:
+        form = "{:.2f}" if name == "rating_error" else "{:.1%}"
+        bounds = (intervals or {}).get(name)
+        return f"{form.format(scores[name]):>6}" + (f" [{', '.join(map(form.format, bounds))}]" if bounds else "")
+
+    for task in TASKS.values():
+        parts = ("precision", "recall", "f1") if task.finds else ("accuracy", "macro_f1", "error")
+        if own := [f"{_MEASURES[part]:<9} {shown(task.prefix + part)}" for part in parts if task.prefix + part in scores]:
+            print(f"{task.title:<21}", "   ".join(own))
+    if intervals:
+        print("In brackets: 95% intervals, from a bootstrap over the records.")
+
+
+def print_details(counts: Mapping[str, Mapping[Cell, int]]) -> None:
+    """For each task that has labels: every gold label's scores, and what it was taken for."""
+    for name, cells in counts.items():
+        if name in ("term", "category", "triplet"):
+            continue
+        answers = sorted({predicted for *_, predicted in cells}, key=lambda label: (label is None, label))
+        heads = ["Count", "Precision", "Recall", "F1", *(f"as {_label(one)}" if one is not None else "missed" for one in answers)]
+        table = _table(Column(TASKS[name].title), *(Column(Text(head), justify="right", overflow="fold") for head in heads))
+        for (group, label), row in label_scores(cells).items():
+            shares = (f"{row[part]:.1%}" for part in ("precision", "recall", "f1"))
+            taken = (f"{cells.get((group, label, one), 0):,}" for one in answers)
+            table.add_row(Text(f"{printable(group)} {_label(label)}".strip()), f"{row['count']:,}", *shares, *taken)
+        if TASKS[name].finds:
+            table.add_row("spurious", "", "", "", "", *(f"{cells.get(('', None, one), 0):,}" for one in answers if one))
+        _console().print(table)
+
+
+def _console() -> Console:
+    return Console() if sys.stdout.isatty() else Console(width=160)
+
+
+def _table(*columns: Column) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+
+
+def _label(label: Any) -> str:
+    return printable(label) if isinstance(label, str) else f"{label:g}"
+
+
+def _verdict(item: Record, score: str = "score") -> list[Text]:
+    return [Text(printable(item["sentiment"]), _COLOURS.get(item["sentiment"], "")), Text(f"{item[score]:.2f}")]
+
+
+def _opening(text: str) -> str:
+    return printable(text[:200]) + "…" * (len(text) > 200)
 
 
 def _aspect_rows(number: int, record: Record) -> Iterator[list[Text]]:
-    text, label = record["text"], Text(str(number))
+    text, label, overall = record["text"], Text(str(number)), record.get("sentiment")
+    if overall:
+        stars = "" if record["rating"] is None else f"rated {record['rating']:g}"
+        yield [label, Text("(overall)", "bold"), *_verdict(record), Text(stars), Text(_opening(text))]
+    for segment in record.get("segments") or ():
+        yield [label, Text("(segment)", "dim"), *_verdict(segment, "polarity"), Text(), Text(printable(segment["text"]))]
     for aspect in record["aspects"]:
-        term, sentiment, context = printable(aspect["term"]), aspect["sentiment"], aspect["context"]
-        # A mark in the term's place keeps the blanks around it through `printable`.
-        before = printable(text[context["start"] : aspect["start"]] + "|")[:-1]
-        after = printable("|" + text[aspect["end"] : context["end"]])[1:]
-        yield [
-            label,
-            Text(term, "bold"),
-            Text(printable(sentiment), _COLOURS.get(sentiment, "")),
-            Text(f"{aspect['score']:.2f}"),
-            Text(printable(", ".join(opinion["text"] for opinion in aspect["opinions"]))),
-            Text.assemble(before, (term, "bold"), after),
-        ]
+        term, context = printable(aspect["term"] or ""), aspect["context"]
+        sentence = Text("" if overall else printable(text[context["start"] : context["end"]]))
+        if term:  # a mark in the term's place keeps the blanks around it through `printable`
+            before = printable(text[context["start"] : aspect["start"]] + "|")[:-1]
+            after = printable("|" + text[aspect["end"] : context["end"]])[1:]
+            sentence = Text.assemble(before, (term, "bold"), after)
+        name = ": ".join(filter(None, [printable(aspect["category"] or ""), term]))
+        opinions = printable(", ".join(opinion["text"] for opinion in aspect["opinions"]))
+        yield [label, Text(name, "bold"), *_verdict(aspect), Text(opinions), sentence]
     for name in record["not_mentioned"]:
         yield [label, Text(printable(name), "dim"), Text("not mentioned", "dim")]
-    if not (record["aspects"] or record["not_mentioned"]):
-        opening = printable(text[:200]) + "…" * (len(text) > 200)
-        yield [label, Text("(none)", "dim"), Text(), Text(), Text(), Text(opening, "dim")]
+    if not (record["aspects"] or record["not_mentioned"] or overall):
+        yield [label, Text("(none)", "dim"), Text(), Text(), Text(), Text(_opening(text), "dim")]

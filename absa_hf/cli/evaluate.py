@@ -4,27 +4,42 @@ import argparse
 import json
 from pathlib import Path
 
-from ..evaluation.scoring import evaluate_model
-from .common import add_labelled_arguments, add_model_arguments, check_labels, load_pipeline, read_labelled
-from .display import print_scores
+from ..batch.writers import check_output, whole_file, write_rows
+from ..evaluation.scoring import compare_pipeline
+from ..training.arguments import LabelArguments
+from .common import add_model_arguments, add_options, load_pipeline, note, options_of
+from .display import print_details, print_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="labelled records, in any format that `train` reads")
+    parser.add_argument("file", help="labelled records, in any format that `train` reads")
     parser.add_argument("--json", action="store_true", help="print the scores as one JSON object of fractions")
-    add_labelled_arguments(parser)
+    parser.add_argument("--details", action="store_true", help="with --json, add the intervals, labels and confusions")
+    parser.add_argument("--mistakes", type=Path, metavar="FILE", help="write them as .csv, .xlsx, .parquet or .jsonl")
+    parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
     add_model_arguments(parser)
+    add_options(parser, LabelArguments)
 
 
 def run(options: argparse.Namespace) -> None:
-    records = read_labelled([options.file], options)
-    if not any(aspect["start"] is not None for record in records for aspect in record["aspects"]):
-        raise ValueError(f"{options.file} has no terms to score. Give a file whose aspects have a `term`.")
-    model = load_pipeline(options).model
-    check_labels(records, model, "Use the model's names, or leave those terms without a sentiment.")
-    if not (scores := evaluate_model(model, records, progress=True)):
-        raise ValueError(f"{options.file} has nothing that this model can be scored on. Give its terms a sentiment.")
+    from ..training.labelled import check_labelled, check_labels, read_labelled
+
+    if options.mistakes:
+        check_output(options.mistakes, Path(options.file), options.overwrite)
+    absa = load_pipeline(options)
+    records = read_labelled([options.file], options_of(options, LabelArguments), type(absa.model))
+    check_labels(records, absa.model)
+    comparison = compare_pipeline(absa, records, progress=True)
+    if not (scores := comparison.scores()):
+        check_labelled(records, type(absa.model), "")
+        raise ValueError(f"{options.file} has nothing that this model can be scored on. Use its names for the labels.")
     if options.json:
-        print(json.dumps(scores))
+        print(json.dumps(scores | (comparison.details() if options.details else {})))
     else:
-        print_scores(scores)
+        print_scores(scores, comparison.intervals())
+        print_details(comparison.counts())
+    if options.mistakes:
+        mistakes = list(comparison.mistakes())
+        with whole_file(options.mistakes) as path:
+            write_rows(path, ["record", "task", "subject", "gold", "predicted", "text"], lambda: mistakes)
+        note(f"Wrote {len(mistakes):,} mistakes to {options.mistakes}.")

@@ -36,7 +36,7 @@ class Request:
 def asked_of(item: Any) -> dict[str, Any]:
     """The requests that an input carries itself."""
     keys = REQUEST_KEYS if isinstance(item, Mapping) else ()
-    return {key: item[key] for key in keys if not _is_missing(item.get(key))}
+    return {key: item[key] for key in keys if not is_missing(item.get(key))}
 
 
 def read_request(
@@ -67,7 +67,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         check_length(value)
         return str(value)
-    if _is_missing(value):
+    if is_missing(value):
         return ""
     if isinstance(value, Number):
         return str(value)
@@ -85,7 +85,8 @@ def _name(category: Any) -> str:
     return category.strip()
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, NaN, or one of pandas' own marks for a gap."""
     pandas = type(value).__name__ in ("NAType", "NaTType")  # known without importing it
     return value is None or pandas or (isinstance(value, Number) and value != value)
 

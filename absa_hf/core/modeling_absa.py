@@ -2,12 +2,14 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence, Sized
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import ModelOutput, cached_file
@@ -15,11 +17,14 @@ from transformers.utils import ModelOutput, cached_file
 from .configuration_absa import AbsaConfig
 from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, quietly, weights_hash, without_pooler
 from .inputs import Request, asked_of, gold_request, read_request
+from .publishing import publish
 from .records import Record, gold_record, gold_terms
 from .terms import label_settings, label_tensors
 
 if TYPE_CHECKING:
     from .pipeline_absa import AbsaPipeline  # noqa: F401 (this line makes every save copy the file)
+
+logger = logging.getLogger(__name__)
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 
@@ -51,6 +56,14 @@ class AbsaModel(PreTrainedModel):
     """The rates at which `AbsaTrainer` trains these members, whatever the rate of the rest."""
     reads_passages: ClassVar[bool] = False
     """Whether it reads several sentences at once, and so has to see such runs in training."""
+
+    summary: ClassVar[str] = ""
+    """What it does, for its card."""
+    limits: ClassVar[tuple[str, ...]] = ()
+    """What every model of its architecture cannot do."""
+    citation: ClassVar[str] = "The architecture is `absa_hf`'s own."
+    new_card: ClassVar[Callable[[Any, str], Any] | None] = None
+    """Makes the card for a repository that has none. Importing `absa_hf` sets it."""
 
     def __init__(self, config: AbsaConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
@@ -172,7 +185,7 @@ class AbsaModel(PreTrainedModel):
         name = str(encoder)
         hub_options = {key: settings.pop(key) for key in (*_HUB_OPTIONS, "revision") if key in settings}
         gold = None if records is None else [gold_record(record) for record in records]
-        settings = cls._settings(gold, settings)
+        settings = cls.checked_settings(gold, settings)
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):
             raise ValueError(
@@ -201,13 +214,16 @@ class AbsaModel(PreTrainedModel):
             )
 
         source: str | None = name
-        if config.delta is not None:
-            kwargs["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
-            source, config = None, copy.deepcopy(config)
-            config.delta = None
         options: dict[str, Any] = {"use_safetensors": True} | kwargs | place | {"ignore_mismatched_sizes": True}
-        with quietly():
-            loaded: Any = super().from_pretrained(source, *args, config=config, output_loading_info=True, **options)
+        try:
+            if config.delta is not None:
+                options["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
+                source, config = None, copy.deepcopy(config)
+                config.delta = None
+            with quietly():
+                loaded: Any = super().from_pretrained(source, *args, config=config, output_loading_info=True, **options)
+        except SafetensorError as error:
+            raise OSError(f"The weights of {name} are damaged or cut short ({error}). Save or download it again.") from None
         model, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise OSError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save or download it again.")
@@ -217,6 +233,8 @@ class AbsaModel(PreTrainedModel):
                 f"In {name}, {key} has the shape {tuple(saved)}, and the configuration asks for {tuple(wanted)}. "
                 "For a fresh head with other labels, pass `ignore_mismatched_sizes=True`."
             )
+        if fresh := sorted(key for key, *_ in report["mismatched_keys"]):
+            logger.warning("These weights are new, so train the model before it predicts: %s", ", ".join(fresh))
         model.name_or_path = model.config.name_or_path = name
         model.tokenizer = load_tokenizer(name, config=config.get_text_config(), **place)
         return (model, report) if wants_report else model
@@ -225,9 +243,21 @@ class AbsaModel(PreTrainedModel):
         """Write a complete checkpoint: the weights, the tokenizer and the code that runs them."""
         if Path(save_directory).is_file():
             raise NotADirectoryError(f"{save_directory} is a file. Give a folder to save the model in.")
+        pushes = kwargs.pop("push_to_hub", False)
+        hub_keys = "repo_id", "commit_message", "private", "token", "create_pr"
+        hub = {"repo_id": Path(save_directory).name} | {key: kwargs.pop(key) for key in hub_keys if key in kwargs}
         super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
         if is_main_process:
             self.tokenizer.save_pretrained(save_directory)
+            if pushes:
+                self.push_to_hub(**hub)
+
+    def push_to_hub(self, repo_id: str, *, card: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        """Push a complete checkpoint, with transformers' usual options.
+
+        Without a `card`, the repository keeps its own, or gets a new one that has no scores.
+        """
+        return publish(self, repo_id, card, AbsaModel.new_card, **options)
 
     @classmethod
     def borrowed_weights(cls, encoder: PreTrainedModel, config: AbsaConfig) -> dict[str, torch.Tensor]:
@@ -242,7 +272,7 @@ class AbsaModel(PreTrainedModel):
         return cls(cls.config_class(**settings), encoder)
 
     @classmethod
-    def _settings(cls, records: Sequence[Record] | None, given: dict[str, Any]) -> dict[str, Any]:
+    def checked_settings(cls, records: Sequence[Record] | None, given: dict[str, Any]) -> dict[str, Any]:
         """The settings that follow from the records, under those given, which are checked for misspellings."""
         known = {field.name for field in dataclasses.fields(cls.config_class)}
         if unknown := sorted(given.keys() - known):

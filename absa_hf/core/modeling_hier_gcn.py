@@ -91,6 +91,12 @@ class HierGcnModel(AbsaModel):
     serves = ("categories",)
     learns = ("categories",)
     own_learning_rates = {"attention": 1e-3, "detector": 1e-3}
+    summary = "It says which of its categories each sentence discusses, named or not, and with what sentiment."
+    limits = ("Its categories are fixed, and it reads each sentence by itself.",)
+    citation = (
+        'Cai, Tu, Zhou, Yu and Xia, "Aspect-Category based Sentiment Analysis with Hierarchical Graph Convolutional '
+        'Network", COLING 2020.'
+    )
     category_graph: torch.Tensor
     sentiment_graphs: torch.Tensor
 

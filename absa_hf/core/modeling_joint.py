@@ -105,6 +105,8 @@ class JointModel(AbsaModel):
     config_class = JointConfig
     serves = ("terms",)
     reads_passages = True
+    summary = "It finds the terms that a text talks about, judges each, and points to the words that carry the opinion."
+    limits = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
     own_learning_rates = {"term_tagger": 1e-3, "reader": 1e-3}  # they start from nothing
 
     def __init__(self, config: JointConfig, encoder: PreTrainedModel | None = None) -> None:

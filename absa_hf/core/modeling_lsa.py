@@ -65,6 +65,9 @@ class LsaModel(GivenTermsModel):
 
     config: LsaConfig
     config_class = LsaConfig
+    summary = "It judges a given term together with its neighbours."
+    limits = ("Its answer for a term can depend on which other terms of the sentence are asked about.",)
+    citation = "Yang and Li, Local Sentiment Aggregation, arXiv 2110.08604."
     # At an encoder's rate, the two scalars would hardly move.
     own_learning_rates = {"eta": 1e-3}
 

@@ -83,6 +83,11 @@ class MilnetModel(WordVectorModel):
     serves = ("segments",)
     learns = ("reviews",)
     batch_factor = 16  # `forward` sorts the segments into batches of their own
+    summary = "It rates a whole review and gives each of its segments a polarity, having learnt from stars alone."
+    limits = ("It knows no aspects. No segment was labelled for it, so `neutral` is only a band of weak polarity.",)
+    citation = (
+        'Angelidis and Lapata, "Multiple Instance Learning Networks for Fine-Grained Sentiment Analysis", TACL 2018.'
+    )
     own_learning_rates = dict.fromkeys(["gru", "scorer", "classifier"], 1e-3)
 
     def __init__(self, config: MilnetConfig, encoder: PreTrainedModel | None = None) -> None:

@@ -83,6 +83,10 @@ class RamModel(GivenTermsModel, WordVectorModel):
     config: RamConfig
     config_class = RamConfig
     serves = ("terms", "attention")
+    summary = "It judges a given term by several hops of attention over its sentence."
+    citation = (
+        'Chen, Sun, Bing and Yang, "Recurrent Attention Network on Memory for Aspect Sentiment Analysis", EMNLP 2017.'
+    )
 
     def __init__(self, config: RamConfig) -> None:
         super().__init__(config)

@@ -79,6 +79,14 @@ class AbsaPipeline(Pipeline):
             return self._stream(requests, **running)
         return list(self._stream(list(requests), **running))  # every input is checked before any work is done
 
+    def save_pretrained(self, save_directory: Any, **options: Any) -> None:
+        """Save the model, which is all that the pipeline needs."""
+        self.model.save_pretrained(save_directory, **options)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Push the model."""
+        return self.model.push_to_hub(repo_id, **options)
+
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         known = (*self.model.serves, *_BATCH_OPTIONS) + ("extractor",) * self._needs_extractor
         for key, value in options.items():

@@ -122,7 +122,7 @@ class WordVectorModel(AbsaModel):
         new = [word for word, count in count_words(gold).most_common() if count > 1 and word not in known]
         spread = vectors.table.std() if known else _SCALE
         table = torch.cat([torch.zeros(2, size), vectors.table, torch.randn(len(new), size) * spread])
-        model = cls._with_table(table, cls._settings(gold, settings))
+        model = cls._with_table(table, cls.checked_settings(gold, settings))
 
         vocabulary = {word: index for index, word in enumerate([PAD, UNKNOWN, *vectors.words, *new])}
         tokenizer = Tokenizer(models.WordLevel(vocabulary, UNKNOWN))
@@ -161,7 +161,9 @@ class WordVectorModel(AbsaModel):
                     f"{name}={settings[name]} does not fit the vectors, for which it is {value}. Leave it out."
                 )
         settings = settings | shape
-        model = cls(cls.config_class(**settings))
+        if (config := cls.config_class(**settings)).runs_encoder:
+            raise ValueError("A model that runs a transformer reads no word vectors. Build it from an encoder.")
+        model = cls(config)
         model.embeddings.load_state_dict({"weight": table})  # only now, as building the model initialises every weight
         return model
 

@@ -4,21 +4,47 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+
+
+class RowNumber(int):
+    """The place of a row in a table that has no lines."""
+
+
+def place(source: Any, line: int | None = None) -> str:
+    """A file, or a table in memory, and a line or row of it."""
+    name = str(source) if isinstance(source, Path) else "The table"
+    return f"{name}, {'row' if isinstance(line, RowNumber) else 'line'} {line}" if line else name
 
 
 class FileFormatError(ValueError):
     """A file that cannot be read as it stands. The message names the file and, where there is one, the line."""
 
-    def __init__(self, path: Path, line: int | None, problem: object) -> None:
-        super().__init__(f"{path}{f', line {line}' if line else ''}: {problem}")
+    def __init__(self, source: Any, line: int | None, problem: object) -> None:
+        super().__init__(f"{place(source, line)}: {problem}")
+
+
+def optional(module: str, extra: str) -> Any:
+    """A library that comes with one of the package's extras."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ImportError(f"This needs {module}. Install the package with its `{extra}` extra, or: pip install {module}") from None
+
+
+def check_file(path: Path) -> None:
+    """Name a path at which there is no file."""
+    if not path.is_file():
+        problem = "is not an ordinary file" if path.exists() else "does not exist"
+        raise FileNotFoundError(f"{path} {problem}. Give the path of a saved file.")
 
 
 @contextmanager
-def at_line(path: Path, line: int) -> Iterator[None]:
+def at_line(path: Any, line: int) -> Iterator[None]:
     """Give the block's complaint about a value its place."""
     try:
         yield
@@ -34,9 +60,7 @@ def file_kind(path: Path) -> str:
 @contextmanager
 def open_text(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[TextIO]:
     """A text file, gzipped or not, for reading."""
-    if not path.is_file():
-        problem = "is not an ordinary file" if path.exists() else "does not exist"
-        raise FileNotFoundError(f"{path} {problem}. Give the path of a saved file.")
+    check_file(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=encoding or DEFAULT_ENCODING, newline=newline) as file:

@@ -6,6 +6,9 @@ from typing import Any
 
 from ..core.records import Record
 
+MOST_DEV_TEXTS = 2000
+_LABELS = ("aspects", "rating", "sentiment")
+
 
 def text_key(text: str) -> str:
     """What two copies of a text share, however they were tokenised: its letters and digits, without case."""
@@ -24,7 +27,7 @@ def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[
         )
     rng = random.Random(seed)
     drawn = rng.sample(texts, min(max(1, round(dev_share * len(texts))), len(texts) - 1))
-    labelled = {key for key, record in zip(keys, records, strict=True) if record.get("aspects")}
+    labelled = {key for key, record in zip(keys, records, strict=True) if any(map(record.get, _LABELS))}
     if len(labelled) > 1 and labelled.isdisjoint(drawn):  # as happens in a small set; there would be nothing to score
         drawn[0] = rng.choice(sorted(labelled))
     held = set(drawn)
@@ -34,6 +37,11 @@ def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[
         return records.select(indices) if hasattr(records, "select") else [records[index] for index in indices]
 
     return side(False), side(True)
+
+
+def hold_out(records: Any, seed: int) -> tuple[Any, Any]:
+    """The default split: a tenth of the texts, or `MOST_DEV_TEXTS`, as more would only make each evaluation slow."""
+    return split_by_text(records, min(0.1, MOST_DEV_TEXTS / max(len(records), 1)), seed)
 
 
 def without_texts(records: Sequence[Record], held_out: Iterable[Record]) -> list[Record]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from .jsonl import Located
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
-_TITLE_ROWS, _HEAD_ROWS = 8, 30
+TITLE_ROWS, _HEAD_ROWS = 8, 30
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 Row = tuple[int, list[str]]
@@ -36,9 +36,9 @@ def read_table(
     candidates = []
     for separator in _NO_SEPARATOR + SEPARATORS:
         head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
-        for index, (line, cells) in enumerate(head[: _TITLE_ROWS + 1]):
+        for index, (line, cells) in enumerate(head[: TITLE_ROWS + 1]):
             if index == 0 or _follows_title(head, index):
-                candidates.append(((any(map(is_wanted, cells)), _filled(cells), len(cells)), separator, line, cells))
+                candidates.append(((any(map(is_wanted, cells)), filled_cells(cells), len(cells)), separator, line, cells))
     if not candidates:
         raise FileFormatError(path, None, "The file is empty. Give one with a header and a review in each row.")
     _, separator, line, header = max(candidates, key=lambda candidate: candidate[0])
@@ -48,8 +48,28 @@ def read_table(
     if separator == "\t" and all(len(cells) == len(header) for _, cells in _tabbed_rows(path, encoding, line - 1)):
         rows = _tabbed_rows(path, encoding, line - 1)
     _, header = next(rows)
+    return named_rows(path, header, rows)
+
+
+def named_rows(
+    path: Path, header: list[str], rows: Iterable[tuple[int, list[Any]]], ragged: bool = False
+) -> tuple[list[str], Iterator[Located]]:
+    """The names in a header, and the rows by name. If they are `ragged`, cells beyond it are unnamed columns."""
     names = _distinct(header)
-    return [name for name, cell in zip(names, header, strict=True) if cell.strip()], _named(path, header, names, rows)
+    # A separator at the end of every line makes a column with neither name nor content.
+    titled = {name for name, cell in zip(names, header, strict=True) if cell.strip()}
+
+    def named(line: int, cells: list[Any]) -> Located:
+        own = names
+        if len(cells) > len(names) and filled_cells(cells[len(names) :]):
+            if not ragged:
+                problem = f"The row has {len(cells)} cells and the header {len(names)}: {brief(cells)}."
+                raise FileFormatError(path, line, f"{problem} Put quotes around a text that holds the separator.")
+            own = _distinct(header + [""] * (len(cells) - len(header)))
+        cells += [None if ragged else ""] * (len(own) - len(cells))
+        return line, {name: cell for name, cell in zip(own, cells, strict=False) if name in titled or cell not in ("", None)}
+
+    return [name for name in names if name in titled], starmap(named, rows)
 
 
 def _follows_title(head: Sequence[Row], index: int) -> bool:
@@ -57,13 +77,14 @@ def _follows_title(head: Sequence[Row], index: int) -> bool:
     (line, cells), below = head[index], head[index + 1 :]
     previous_line, previous = head[index - 1]
     gap = line > previous_line + 1 + "".join(previous).count("\n")
-    sparse = all(len(row) < len(cells) or 2 * _filled(row) <= len(cells) for _, row in head[:index])
+    sparse = all(len(row) < len(cells) or 2 * filled_cells(row) <= len(cells) for _, row in head[:index])
     lone_title = index == len(previous) == 1
     return (gap or sparse or lone_title) and 2 * sum(len(row) == len(cells) for _, row in below) > len(below)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def filled_cells(cells: list[Any]) -> int:
+    """How many cells are not empty."""
+    return sum(cell is not None and bool(str(cell).strip()) for cell in cells)
 
 
 def _distinct(header: list[str]) -> list[str]:
@@ -77,25 +98,12 @@ def _distinct(header: list[str]) -> list[str]:
     return names
 
 
-def _named(path: Path, header: list[str], names: list[str], rows: Iterable[Row]) -> Iterator[Located]:
-    for line, cells in rows:
-        if _filled(cells[len(names) :]):
-            problem = f"The row has {len(cells)} cells and the header {len(names)}: {brief(cells)}."
-            raise FileFormatError(path, line, f"{problem} Put quotes around a text that holds the separator.")
-        cells += [""] * (len(names) - len(cells))
-        # A separator at the end of every line makes a column with neither name nor content.
-        yield (
-            line,
-            {name: cell for name, title, cell in zip(names, header, cells, strict=False) if title.strip() or cell},
-        )
-
-
 def _tabbed_rows(path: Path, encoding: str | None, skipped: int) -> Iterator[Row]:
     """Each line as a row, as TSV is often written: a quote is text, unless a pair of them encloses the whole cell."""
     for number, line in islice(numbered_lines(path, encoding), skipped, None):
         cells = line.removesuffix("\n").split("\t")
         cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
-        if _filled(cells):
+        if filled_cells(cells):
             yield number, cells
 
 
@@ -106,7 +114,7 @@ def _rows(path: Path, encoding: str | None, skipped: int, **dialect: Any) -> Ite
     line = skipped + 1
     try:
         for cells in reader:
-            if _filled(cells) or cells == [""]:  # a lone "" is an empty text, written on purpose
+            if filled_cells(cells) or cells == [""]:  # a lone "" is an empty text, written on purpose
                 yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:

@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, brief, gold_record, gold_terms
-from .measures import TASKS, Cell, task_scores
+from .measures import TASKS, Cell, label_scores, task_scores
 from .outcomes import Outcome, outcomes
 
 Records = Iterable[Mapping[str, Any]]
@@ -38,8 +38,12 @@ class Comparison:
         """Every score that there is something to count for."""
         return _named_scores(self.counts())
 
-    def intervals(self, resamples: int = 1000, seed: int = 0) -> dict[str, tuple[float, float]]:
-        """A 95% interval for each score, from a bootstrap over the records."""
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """A 95% interval for each score."""
+        return {name: interval(values) for name, values in self.resampled().items()}
+
+    def resampled(self, resamples: int = 1000, seed: int = 0) -> dict[str, list[float]]:
+        """Each score in each sample of a bootstrap over the records."""
         cells: dict[tuple[str, Cell], int] = {}
         keys = ((one.task, (one.group, one.gold, one.predicted)) for _, one in self.outcomes)
         columns = np.array([cells.setdefault(key, len(cells)) for key in keys], int)
@@ -52,7 +56,15 @@ class Comparison:
                 counts.setdefault(task, {})[cell] = count
             samples.append(_named_scores(counts))
         values = {name: [sample[name] for sample in samples if name in sample] for name in self.scores()}
-        return {name: tuple(np.quantile(own, [0.025, 0.975]).tolist()) for name, own in values.items() if own}
+        return {name: own for name, own in values.items() if own}
+
+    def details(self) -> dict[str, Any]:
+        """The `intervals`, and for each task the scores of its `labels` and its `confusion`, as plain JSON types."""
+        labels, confusion = {}, {}
+        for task, cells in self.counts().items():
+            labels[task] = [{"group": key[0], "label": key[1], **row} for key, row in label_scores(cells).items()]
+            confusion[task] = [dict(zip(("group", "gold", "predicted", "count"), (*cell, count), strict=True)) for cell, count in cells.items()]
+        return {"intervals": self.intervals(), "labels": labels, "confusion": confusion}
 
     def mistakes(self) -> Iterator[Record]:
         """Each wrong, missed or spurious answer, with the number of its record from 1."""
@@ -60,6 +72,12 @@ class Comparison:
             if one.gold != one.predicted and one.task not in ("term", "category"):  # their sentiment tasks repeat them
                 fields = {"task": one.task, "subject": one.subject, "gold": one.gold, "predicted": one.predicted}
                 yield {"record": index + 1, **fields, "text": self.references[index]["text"]}
+
+
+def interval(values: Sequence[float], level: float = 0.95) -> tuple[float, float]:
+    """The range of the middle `level` of the values."""
+    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    return low, high
 
 
 def evaluate_model(model: AbsaModel, records: Records, *, progress: bool = False) -> dict[str, float]:

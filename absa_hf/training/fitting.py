@@ -3,23 +3,22 @@
 import math
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import torch
 from tqdm import tqdm
-from transformers import PrinterCallback, ProgressCallback, TrainerCallback, TrainingArguments
+from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 
 from ..core.encoders import quietly
 from ..core.modeling_absa import AbsaModel
-from ..core.records import Record
-from ..evaluation.scoring import evaluate_model
 from .card import SCORE_TITLES
 from .lora import LORA_RATE_FACTOR, lora_layers, merge_lora
 from .trainer import AbsaTrainer
 
 _MOST_EVALUATIONS = 10
+_CHOICES = ("term_sentiment_f1", "accuracy", "category_sentiment_f1", "category_macro_f1", "rating_accuracy", "overall_macro_f1")
 
 
 def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:
@@ -49,31 +48,29 @@ def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:
     }
 
 
-def choice_score(model: AbsaModel, dev: Sequence[Record]) -> str:
-    """The dev score by which to choose among checkpoints."""
-    found = model.finds_terms and any("terms" in record["complete"] and record["aspects"] for record in dev)
-    return "term_sentiment_f1" if found else "accuracy"
+def choice_score(scores: Collection[str]) -> str:
+    """Which of the dev scores to choose among checkpoints by."""
+    return next((name for name in _CHOICES if name in scores), "loss")
 
 
-def fit(
-    model: AbsaModel, args: TrainingArguments, train: Sequence[Record], dev: Sequence[Record], keep_checkpoints: bool
-) -> dict[str, float]:
-    """Train, save the model and its card in `args.output_dir`, and return its dev scores."""
-    trainer = AbsaTrainer(model, args, train_dataset=train, eval_dataset=dev)
+def fit(trainer: AbsaTrainer, keep_checkpoints: bool) -> dict[str, float]:
+    """Train, save the model and its card, push them if the arguments ask for it, and return the dev scores."""
+    model, args = trainer.model, trainer.args
     trainer.remove_callback(PrinterCallback)
     trainer.remove_callback(ProgressCallback)
     trainer.add_callback(BriefProgress)
     with quietly():
         trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
         merge_lora(model)
-        trainer.save_model()
-    scores = evaluate_model(model, dev)
-    if trainer.is_world_process_zero():
-        trainer.write_card({"dev": scores})
+        trainer.save_model(_internal_call=True)
+        scores = trainer.dev_scores()
+        card = trainer.write_card(scores)
+        if args.push_to_hub:
+            trainer.push_card(card, "End of training")
     if args.should_save and not keep_checkpoints:  # each is three times the model's size, and only for resuming
         for checkpoint in checkpoints_in(Path(str(args.output_dir))):
             shutil.rmtree(checkpoint)
-    return scores
+    return scores["dev"]
 
 
 def checkpoints_in(folder: Path) -> list[Path]:

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import HfApi, ModelCard
 from transformers import Trainer, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 from transformers.trainer_pt_utils import LengthGroupedSampler
@@ -15,17 +17,20 @@ from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import gold_record
 from ..data.joining import joined_passages
-from ..data.splits import split_by_text
+from ..data.splits import hold_out
 from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
 from .collator import AbsaCollator
-from .lora import LORA_RATE_FACTOR, lora_layers
+from .lora import ADAPTER, LORA_RATE_FACTOR, lora_layers
+
+_CARD_ARGUMENTS = ("learning_rate", "train_batch_size", "gradient_accumulation_steps", "weight_decay", "bf16", "seed")
 
 
 class AbsaTrainer(Trainer):
     """A `Trainer` whose datasets are records, with the collator, the scores and the model card filled in.
 
     If the arguments ask for evaluation and there is no `eval_dataset`, a tenth of the training texts are held out.
+    What it pushes is the model and its card, and nothing else of the output folder.
 
     Args:
         learning_rates: Rates for members of the model, by name, in place of `args.learning_rate`. By default the
@@ -49,6 +54,12 @@ class AbsaTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = copy.copy(args) if args else TrainingArguments()
+        if args.push_to_hub and args.hub_strategy in ("checkpoint", "all_checkpoints"):
+            raise ValueError("That `hub_strategy` would publish the optimizer's pickles. Use 'every_save' or 'end'.")
+        self.datasets = [getattr(getattr(train_dataset, "info", None), "dataset_name", None) or "custom"]
+        """The names of the training data, for the card."""
+        self.facts: dict[str, Any] = {"lora_rank": layer.r[ADAPTER] for layer in lora_layers(model).values()}
+        """What the card says of the run, besides its arguments."""
         args.remove_unused_columns = False
         args.label_names = ["labels"]
         args.dataloader_pin_memory &= args.device.type == "cuda"
@@ -56,8 +67,9 @@ class AbsaTrainer(Trainer):
         args._n_gpu = min(args.n_gpu, 1)
         if hasattr(train_dataset, "__len__"):
             if eval_dataset is None and args.eval_strategy != "no":
-                train_dataset, eval_dataset = split_by_text(train_dataset, seed=args.seed)
+                train_dataset, eval_dataset = hold_out(train_dataset, args.seed)
                 model.count([gold_record(record) for record in train_dataset])
+            self.facts["records"] = len(train_dataset)
             if join_sentences and model.reads_passages:
                 records = [gold_record(record) for record in train_dataset]
                 train_dataset = records + joined_passages(records)
@@ -104,18 +116,66 @@ class AbsaTrainer(Trainer):
         self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
         return PredictionOutput(predictions, None, metrics)
 
-    def create_model_card(self, *args: Any, model_name: str | None = None, **kwargs: Any) -> None:
-        """Write `README.md` in the output folder, with the dev scores of the weights that the model now has."""
-        sets: dict[str, Any] = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
-        if self.is_world_process_zero():
-            scores = {name: evaluate_model(self.model, rows) for name, rows in sets.items() if rows is not None}
-            self.write_card(scores, model_name)
+    def create_model_card(self, *args: Any, **details: Any) -> None:
+        """Write `README.md` in the output folder, with the dev scores of the weights that the model now has.
 
-    def write_card(self, scores: Mapping[str, Mapping[str, float]], model_name: str | None = None) -> None:
-        """The same, with the `scores` already measured on each named data set."""
+        Args:
+            details: Any of `model_name`, `language`, `license`, `tags`, `finetuned_from`, `dataset` and `dataset_tags`.
+        """
+        self.write_card(self.dev_scores(), **details)
+
+    def dev_scores(self) -> dict[str, dict[str, float]]:
+        """The scores on each of the evaluation sets."""
+        sets: dict[str, Any] = self.eval_dataset if isinstance(self.eval_dataset, dict) else {"dev": self.eval_dataset}
+        return {name: evaluate_model(self.model, rows) for name, rows in sets.items() if rows is not None}
+
+    def write_card(self, scores: Mapping[str, Mapping[str, float]], **details: Any) -> ModelCard:
+        """`create_model_card`, with the `scores` already measured on each named data set."""
+
+        def many(names: Any) -> list[str]:
+            return [names] if isinstance(names, str) else list(names or ())
+
         folder = Path(str(self.args.output_dir))
-        name = getattr(self, "hub_model_id", None) or model_name or folder.resolve().name
-        model_card(self.model, name, scores).save(folder / "README.md")
+        name = getattr(self, "hub_model_id", None) or details.get("model_name") or folder.resolve().name
+        datasets = many(details.get("dataset_tags") or details.get("dataset")) or self.datasets
+        run = self.facts | {"epochs": round(self.state.epoch or 0, 1), "steps": self.state.global_step}
+        run |= {key: getattr(self.args, key) for key in _CARD_ARGUMENTS}
+        keys = {"language": "language", "license": "license", "finetuned_from": "base_model"}
+        metadata = {own: details[key] for key, own in keys.items() if details.get(key)}
+        card = model_card(self.model, name, scores, datasets=datasets, training=run, tags=many(details.get("tags")), **metadata)
+        if self.is_world_process_zero():
+            card.save(folder / "README.md")
+        return card
+
+    def push_to_hub(
+        self,
+        commit_message: str | None = "End of training",
+        blocking: bool = True,
+        token: str | None = None,
+        revision: str | None = None,
+        private: bool | None = None,
+        **details: Any,
+    ) -> Any:
+        """Save the model and its card, with any `details` of `create_model_card`, and push them in one commit."""
+        self.callback_handler.on_push_begin(self.args, self.state, self.control)
+        if self.hub_model_id is None:
+            self.init_hf_repo(token, private)
+        self.save_model(_internal_call=True)
+        push = partial(self.push_card, self.write_card(self.dev_scores(), **details), commit_message, token, revision)
+        return push() if blocking else HfApi().run_as_future(push)
+
+    def push_card(
+        self, card: ModelCard | None, message: str | None, token: str | None = None, revision: str | None = None
+    ) -> Any:
+        """Push the model as it now is, with this card."""
+        if not self.is_world_process_zero():
+            return None
+        place = {"token": token or self.args.hub_token, "revision": revision or self.args.hub_revision}
+        return self.model.push_to_hub(str(self.hub_model_id), card=card, commit_message=message, **place)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        if self.args.hub_strategy != "end":
+            self.push_card(None, f"Training in progress, step {self.state.global_step}")
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         records: Any = self.train_dataset if train_dataset is None else train_dataset

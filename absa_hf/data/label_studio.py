@@ -1,0 +1,83 @@
+"""Label Studio's JSON and JSON-MIN exports, as the rows of a table."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..core.records import Record
+from .cells import is_sentiment
+from .columns import find_column
+from .files import at_line, place
+from .jsonl import Located
+from .tables import column_key
+
+logger = logging.getLogger(__name__)
+
+_TERM_LABELS = ("aspect", "term", "aspectterm", "target", "asp")
+
+
+def is_label_studio(rows: Sequence[Located]) -> bool:
+    """Whether the rows are tasks with annotations, or have a list of labelled regions."""
+    return any(
+        (isinstance(row.get("data"), dict) and "annotations" in row) or any(map(_is_regions, row.values()))
+        for _, row in rows
+    )
+
+
+def label_studio_rows(source: Any, tasks: Sequence[Located], text_column: str | None) -> list[Located]:
+    """A row for each labelled region, or for a task that has none."""
+    rows = []
+    for number, task in tasks:
+        data = task["data"] if isinstance(task.get("data"), dict) else task
+        text = data[find_column(source, list(data), "text", text_column, number)]
+        with at_line(source, number):
+            results = _results(source, number, task)
+            rows += [(number, {"text": text, **row}) for row in ([] if results is None else _rows(results))]
+    return rows
+
+
+def _is_regions(cell: Any) -> bool:
+    return isinstance(cell, list) and any(isinstance(one, dict) and {"start", "labels"} <= one.keys() for one in cell)
+
+
+def _results(source: Any, number: int, task: Record) -> list[Record] | None:
+    """Those of the task's annotation, or None if nobody has annotated it."""
+    if "annotations" not in task:
+        regions = [region for cell in task.values() if _is_regions(cell) for region in cell]
+        return [{"id": index, "value": region} for index, region in enumerate(regions)]
+    annotations = [one for one in task["annotations"] or [] if not one.get("was_cancelled")]
+    if not annotations:
+        logger.warning("%s: Not used: the task was skipped or has no annotation.", place(source, number))
+        return None
+    if len(annotations) > 1:
+        message = "%s: Of %d annotations, only the ground truth, or else the last, is used."
+        logger.warning(message, place(source, number), len(annotations))
+    return max(reversed(annotations), key=lambda one: bool(one.get("ground_truth"))).get("result") or []
+
+
+def _rows(results: list[Record]) -> Iterator[Record]:
+    """A region's labels and choices are its sentiment and its category. An "opinion" belongs to its related term."""
+    regions: dict[Any, Record] = {}
+    whole: Record = {}
+    for result in results:
+        value = result.get("value") or {}
+        names = [name for key in ("labels", "choices") for name in value.get(key) or []]
+        if value.get("start") is not None:
+            region = regions.setdefault(result.get("id", (value["start"], value["end"])), value | {"names": []})
+            region["names"] += names
+        elif "rating" in value or names:
+            whole |= {"rating": value["rating"]} if "rating" in value else {"sentiment": names[0]}
+    opinions = {key for key, region in regions.items() if any("opinion" in one.lower() for one in region["names"])}
+    links = [{one.get("from_id"), one.get("to_id")} for one in results if one.get("type") == "relation"]
+
+    for key, region in regions.items():
+        if key not in opinions:
+            names = [name for name in region["names"] if column_key(name) not in _TERM_LABELS]
+            sentiment = next(filter(is_sentiment, names), names[-1] if names else None)
+            related = [regions[other].get("text", "") for other in sorted(opinions) if {key, other} in links]
+            yield {
+                **{"term": region.get("text"), "start": region["start"], "end": region["end"], "sentiment": sentiment},
+                **{"category": next((name for name in names if name != sentiment), None), "opinion": "|".join(related)},
+            }
+    if not regions.keys() - opinions:
+        yield whole

@@ -1,0 +1,79 @@
+"""The rows of an Excel workbook."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from .files import FileFormatError, RowNumber, check_file, optional
+from .jsonl import Located
+from .tables import TITLE_ROWS, filled_cells, named_rows
+
+
+def read_workbook(
+    path: Path, is_wanted: Callable[[str], bool], sheet: str | None = None
+) -> tuple[list[str], Iterator[Located]]:
+    """The column names and the rows of the one sheet that has a wanted column. Numbers and dates keep their types."""
+    book = _open(path, formulas=True)
+    titles = [one.title for one in book.worksheets]
+    if sheet is not None and not (titles := [one for one in titles if one.casefold() == sheet.casefold()]):
+        raise FileFormatError(path, None, f"There is no sheet {sheet!r}, only {book.sheetnames}. Name one of those.")
+
+    headers = {}
+    for title in titles:
+        head = [(line, [str(_value(cell) or "") for cell in cells]) for line, cells in islice(_cells(book[title]), TITLE_ROWS + 1)]
+        if head:
+            headers[title] = max(head, key=lambda row: (any(map(is_wanted, row[1])), filled_cells(row[1])))
+    if not headers:
+        raise FileFormatError(path, None, "The sheet is empty. Give one with a header and a review in each row.")
+    title, *others = [title for title, (_, names) in headers.items() if any(map(is_wanted, names))] or list(headers)[:1]
+    if others:
+        raise FileFormatError(path, None, f"Any of the sheets {[title, *others]} could be meant. Name one: `--sheet`.")
+    first, header = headers[title]
+    return named_rows(path, header, (row for row in _rows(path, book[title]) if row[0] > first), ragged=True)
+
+
+def _open(path: Path, formulas: bool) -> Any:
+    openpyxl = optional("openpyxl", "excel")
+    check_file(path)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles
+            return openpyxl.load_workbook(path, read_only=True, data_only=not formulas)
+    except (BadZipFile, KeyError, SyntaxError) as error:
+        problem = f"It is not a whole Excel workbook ({error}). Save it again as .xlsx, without a password."
+        raise FileFormatError(path, None, problem) from None
+
+
+def _cells(sheet: Any) -> Iterator[tuple[RowNumber, Any]]:
+    sheet.reset_dimensions()  # some programs state too few rows
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if filled_cells([cell.value for cell in cells]):
+            yield RowNumber(number), cells
+
+
+def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+    """A formula gives its saved result. Where there is none, a program has written a text that begins with `=`."""
+
+    def computed() -> Iterator[tuple[int, Any]]:
+        other = _open(path, formulas=False)[sheet.title]
+        other.reset_dimensions()
+        yield from enumerate(other.iter_rows(), 1)
+
+    results = computed()
+    for number, cells in _cells(sheet):
+        if any(cell.data_type == "f" for cell in cells):
+            saved = next(row for line, row in results if line == number)
+            cells = [one if result.value is None else result for one, result in zip(cells, saved, strict=True)]
+        yield number, [_value(cell) for cell in cells]
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):  # control characters are stored like _x000D_
+        return re.sub("_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format):  # the number 7, shown as 007
+        return str(value).zfill(len(cell.number_format))
+    return value

@@ -1,0 +1,1 @@
+"""A module of `evaluate`, which loads it from this folder."""
