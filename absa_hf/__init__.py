@@ -22,21 +22,29 @@ from .core.modeling_man import ManModel
 from .core.modeling_milnet import MilnetModel
 from .core.modeling_ram import RamModel
 from .core.pipeline_absa import AbsaPipeline
+from .evaluation import metric_path
+from .report.snippets import snippets
 
 if TYPE_CHECKING:
     from .data.reading import read_records
     from .data.schema import features, to_dataset
     from .data.splits import split_by_text
     from .data.vectors import read_vectors
+    from .evaluation.evaluator import AbsaEvaluator
     from .evaluation.scoring import evaluate_model, score
+    from .report.highlighting import highlight
+    from .report.summary import Report
+    from .training.adapting import adapt
     from .training.collator import AbsaCollator
     from .training.lora import add_lora
+    from .training.thresholds import fit_thresholds
     from .training.trainer import AbsaTrainer
 
 __version__ = "0.1.0"
 __all__ = [
     "AbsaCollator",
     "AbsaConfig",
+    "AbsaEvaluator",
     "AbsaModel",
     "AbsaPipeline",
     "AbsaTrainer",
@@ -52,20 +60,33 @@ __all__ = [
     "MilnetModel",
     "RamConfig",
     "RamModel",
+    "Report",
+    "adapt",
     "add_lora",
     "bundled",
     "evaluate_model",
     "features",
+    "fit_thresholds",
+    "highlight",
+    "metric_path",
     "read_records",
     "read_vectors",
     "score",
+    "snippets",
     "split_by_text",
     "to_dataset",
 ]
 
-ARCHITECTURES: dict[str, type[AbsaModel]] = {"joint": JointModel, "lsa": LsaModel, "ram": RamModel, "hier-gcn": HierGcnModel, "man": ManModel, "milnet": MilnetModel,}
+ARCHITECTURES: dict[str, type[AbsaModel]] = {
+    "joint": JointModel,
+    "lsa": LsaModel,
+    "ram": RamModel,
+    "hier-gcn": HierGcnModel,
+    "man": ManModel,
+    "milnet": MilnetModel,
+}
 
-# These need `datasets`, `peft` or the Trainer, which take seconds to import and which prediction does without.
+# These need `datasets`, pandas, `peft` or the Trainer, which take seconds to import and which prediction does without.
 _LAZY = {
     "read_records": ".data.reading",
     "read_vectors": ".data.vectors",
@@ -74,6 +95,11 @@ _LAZY = {
     "split_by_text": ".data.splits",
     "evaluate_model": ".evaluation.scoring",
     "score": ".evaluation.scoring",
+    "AbsaEvaluator": ".evaluation.evaluator",
+    "Report": ".report.summary",
+    "highlight": ".report.highlighting",
+    "adapt": ".training.adapting",
+    "fit_thresholds": ".training.thresholds",
     "AbsaCollator": ".training.collator",
     "add_lora": ".training.lora",
     "AbsaTrainer": ".training.trainer",
@@ -90,9 +116,14 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_LAZY})
 
 
+def _new_card(model: AbsaModel, name: str) -> Any:
+    return import_module(".training.card", __name__).model_card(model, name)
+
+
 for _model in ARCHITECTURES.values():
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
+AbsaModel.new_card = _new_card
 AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_MODEL)
 PIPELINE_REGISTRY.register_pipeline(
     "absa",

@@ -14,7 +14,7 @@ from statistics import median
 import torch
 
 from absa_hf import AbsaPipeline
-from absa_hf.cli.common import load_model
+from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.evaluation.scoring import gold_question

@@ -40,7 +40,9 @@ def main() -> None:
                 pairs = [
                     (label, score)
                     for review, answer in zip(reviews, answers, strict=True)
-                    for label, score in zip(map(sentence_label, review), gated_scores(answer["segments"], gate), strict=True)
+                    for label, score in zip(
+                        map(sentence_label, review), gated_scores(answer["segments"], gate), strict=True
+                    )
                     if label and len(review) in sizes
                 ]
                 f1s = []

@@ -9,7 +9,7 @@ from transformers import AutoModel, TrainingArguments
 from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaModel, AbsaTrainer, add_lora
-from absa_hf.cli.common import setting
+from absa_hf.training.arguments import setting
 from absa_hf.training.delta import save_delta
 from absa_hf.training.fitting import default_arguments
 

@@ -3,7 +3,7 @@
     python examples/train_lsa_restaurants.py DATA OUT --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
-joins it. The dev sentences are those that `en-small` was not trained on. It writes the delta checkpoint to
+joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small` was not trained on. It writes the delta checkpoint to
 `OUT/lsa-restaurants` and reads no test labels; `write_cards.py` scores it.
 """
 
@@ -13,23 +13,35 @@ import random
 from pathlib import Path
 
 from english_mix import load_mix
-from transformers import AutoModel, TrainingArguments, set_seed
+from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
 from absa_hf.core.records import gold_terms
+from absa_hf.core.segments import sentence_spans
+from absa_hf.data.reading import read_file
+from absa_hf.data.splits import without_texts
 from absa_hf.training.delta import resume_delta, save_delta
 from absa_hf.training.fitting import default_arguments
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MAMS_SENTENCES = 900
+TEST = "semeval2014/Restaurants_Test_Gold.xml"
+MAMS_SENTENCES, YELP_REVIEWS = 900, 3000
+
+
+def model_labelled(data: Path) -> list[dict]:
+    """Sentences of Yelp reviews in which `en-small` finds several terms, with its labels."""
+    reviews = random.sample(read_file(data / "yelp/train.jsonl.gz"), YELP_REVIEWS)
+    texts = [review["text"][slice(*span)] for review in reviews for span in sentence_spans(review["text"], "en")]
+    answers = pipeline("absa", model=bundled("en-small"))([text for text in texts if 30 < len(text) < 160])
+    return [answer for answer in answers if len(answer["aspects"]) > 1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--rounds", type=int, default=4, help="passes over SemEval-2014, each with a part of MAMS")
+    parser.add_argument("--rounds", type=int, default=3, help="passes over SemEval-2014, each with a part of MAMS")
     parser.add_argument("--bf16", action="store_true")
     options = parser.parse_args()
 
@@ -37,11 +49,12 @@ def main() -> None:
     sources, dev = load_mix(options.data)
     records = [record for record in sources["restaurants"].records if gold_terms(record)] * options.rounds
     records += random.choices(sources["mams"].records, k=MAMS_SENTENCES * options.rounds)
-    model = LsaModel.from_encoder(ENCODER, weighting="cdm", alpha=1, dropout=0.1)
+    records += without_texts(model_labelled(options.data), dev["restaurants"] + read_file(options.data / TEST))
+    model = LsaModel.from_encoder(ENCODER, weighting="cdm", alpha=0, dropout=0.1)
     resume_delta(model, bundled("en-small"))
 
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
-    arguments |= {"learning_rate": 5e-4, "per_device_train_batch_size": 12, "bf16": options.bf16, "disable_tqdm": True}
+    arguments |= {"learning_rate": 3e-4, "per_device_train_batch_size": 16, "bf16": options.bf16, "disable_tqdm": True}
     args = TrainingArguments(str(options.out), metric_for_best_model="accuracy", **arguments)
     rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"} | model.own_learning_rates
     trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)

@@ -97,6 +97,12 @@ FORMATS = {
         [[("soup", 4, "positive", "FOOD#QUALITY", ["hot"]), (None, None, "negative", "PLACE#GENERAL", [])]],
         ["terms", "opinions", "categories"],
     ),
+    "categories.tsv": (
+        "Fair price , poor soup\tFOOD#PRICES#1\tanecdotes/ other#-1\n",
+        [[(None, None, "positive", "FOOD#PRICES", []), (None, None, "negative", "anecdotes/ other", [])]],
+        ["categories"],
+    ),
+    "spot.txt": ("0 a1\n-\tCold soup , <s>\n0\twe left .\n\n4 a2\n+\tYum !\n", [[], []], []),
     "records.jsonl": (
         '{"text": "Bye", "aspects": null}\n'
         '{"text": "hot soup", "aspects": [{"term": "SOUP", "sentiment": "Positive", "opinions": ["hot"]}]}\n',
@@ -162,6 +168,15 @@ def test_a_sentence_keeps_its_review_and_out_of_scope_is_not_complete(read):
     assert (second["id"], second["review_id"], second["complete"]) == ("r1:1", "r1", [])
 
 
+def test_spot_gives_stars_from_one_and_placed_segments(read):
+    first, second = read("spot.txt", FORMATS["spot.txt"][0])
+    assert (first["text"], first["rating"], second["rating"], second["id"]) == ("Cold soup , we left .", 1, 5, "a2")
+    assert [(one["start"], one["end"], one["sentiment"]) for one in first["segments"]] == [
+        (0, 11, "negative"),
+        (12, 21, "neutral"),
+    ]
+
+
 def test_other_columns_pass_through(read):
     dataset = read("a.jsonl", '{"text": "a", "id": 7}\n{"text": "b", "id": "007", "shop": "x", "rating": 4}')
     assert [(row["id"], row["shop"], row["rating"]) for row in dataset] == [("7", None, None), ("007", "x", 4)]
@@ -216,7 +231,9 @@ def test_masked_terms_are_counted(read, caplog):
         ("a.xml", SEMEVAL_2014.replace("<text>We left.</text>", ""), "line 11: .* no <text>"),
         ("a.xml", SEMEVAL_2014.replace('from="18"', 'from="x"'), "line 3: The offsets of 'tea'"),
         ("a.json", json.dumps(ARTS | {"2_0": {"term": "x"}}, indent=1), "line 18: The ARTS case '2_0'"),
-        ("a.json", '[{"text": "a"}]', "Save it as JSON Lines"),
+        ("a.json", '[{"text": "a"},', "It is not JSON"),
+        ("a.tsv", "a\tFOOD#1\nb\tFOOD#7", "line 2: 'FOOD#7' is no label"),
+        ("a.txt", "4 x\n+\tGood\n? Bad", "line 3: .* is neither"),
         ("a.seg", "a $T$\nb\n1\nc $T$\nd\nc $T$\nd\n1", "line 4: .* does not begin three lines"),
         ("a.seg", "a $T$\nb\n2", "line 3: The label '2'"),
         ("a.atepc", "a O -100\nb B-ASP", "line 2: .* is not a word, a tag"),

@@ -127,7 +127,9 @@ def test_json_lines_keep_their_types(read):
         ("a.txt", "good soup".encode("utf-16-le"), {}, "--encoding"),
         ("a.csv", "", {}, "is empty"),
         ("a.jsonl", '{"txt": "b"}', {}, "line 1: None of the columns 'txt'"),
-        ("a.xlsx", "PK", {}, "Save it as CSV"),
+        ("a.xlsx", "PK", {}, "not a whole Excel workbook"),
+        ("a.xls", "PK", {}, "Save it as CSV"),
+        ("a.parquet", "PAR1", {}, "not a whole Parquet file"),
     ],
 )
 def test_what_is_ambiguous_is_named(read, name, content, options, message):

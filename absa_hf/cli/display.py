@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -15,9 +15,14 @@ from ..core.records import Record
 from ..evaluation.measures import TASKS, Cell, label_scores
 from .common import printable
 
+if TYPE_CHECKING:
+    from ..report.summary import Report
+
 _COLOURS = {"positive": "cyan", "negative": "dark_orange"}
-_MEASURES = {"f1": "F1", "macro_f1": "macro-F1", "error": "mean error"} | {one: one for one in ("precision", "recall", "accuracy")}
-_PAGE_ROWS = 200
+_MEASURES = {"f1": "F1", "macro_f1": "macro-F1", "error": "mean error"} | {
+    one: one for one in ("precision", "recall", "accuracy")
+}
+_PAGE_ROWS, _TOPICS = 200, 10
 
 
 def print_aspects(records: Iterable[Record]) -> None:
@@ -49,7 +54,9 @@ def print_scores(scores: Mapping[str, float], intervals: Mapping[str, tuple[floa
 
     for task in TASKS.values():
         parts = ("precision", "recall", "f1") if task.finds else ("accuracy", "macro_f1", "error")
-        if own := [f"{_MEASURES[part]:<9} {shown(task.prefix + part)}" for part in parts if task.prefix + part in scores]:
+        if own := [
+            f"{_MEASURES[part]:<9} {shown(task.prefix + part)}" for part in parts if task.prefix + part in scores
+        ]:
             print(f"{task.title:<21}", "   ".join(own))
     if intervals:
         print("In brackets: 95% intervals, from a bootstrap over the records.")
@@ -61,8 +68,16 @@ def print_details(counts: Mapping[str, Mapping[Cell, int]]) -> None:
         if name in ("term", "category", "triplet"):
             continue
         answers = sorted({predicted for *_, predicted in cells}, key=lambda label: (label is None, label))
-        heads = ["Count", "Precision", "Recall", "F1", *(f"as {_label(one)}" if one is not None else "missed" for one in answers)]
-        table = _table(Column(TASKS[name].title), *(Column(Text(head), justify="right", overflow="fold") for head in heads))
+        heads = [
+            "Count",
+            "Precision",
+            "Recall",
+            "F1",
+            *(f"as {_label(one)}" if one is not None else "missed" for one in answers),
+        ]
+        table = _table(
+            Column(TASKS[name].title), *(Column(Text(head), justify="right", overflow="fold") for head in heads)
+        )
         for (group, label), row in label_scores(cells).items():
             shares = (f"{row[part]:.1%}" for part in ("precision", "recall", "f1"))
             taken = (f"{cells.get((group, label, one), 0):,}" for one in answers)
@@ -70,6 +85,21 @@ def print_details(counts: Mapping[str, Mapping[Cell, int]]) -> None:
         if TASKS[name].finds:
             table.add_row("spurious", "", "", "", "", *(f"{cells.get(('', None, one), 0):,}" for one in answers if one))
         _console().print(table)
+
+
+def print_topics(report: "Report") -> None:
+    """The most mentioned topics of a report."""
+    topics = report.topics()
+    labels = [label for label in report.labels if topics[label].any()]
+    changes = report.changes().set_index("topic")["change"] if report.date_column else None
+    heads = ["Reviews", *(printable(label).capitalize() for label in labels), *["Complaints"] * (changes is not None)]
+    table = _table(Column("Topic", overflow="fold"), *(Column(Text(head), justify="right") for head in heads))
+    for row in topics.head(_TOPICS).to_dict("records"):
+        shares = [f"{row[f'{label}_share']:.0%}" for label in labels]
+        trend = [] if changes is None else [changes[row["topic"]]]
+        table.add_row(Text(printable(row["topic"])), f"{row['reviews']:,}", *shares, *trend)
+    print(f"{report.count:,} reviews, {len(topics):,} topics{f'; the top {_TOPICS}' * (len(topics) > _TOPICS)}:")
+    _console().print(table)
 
 
 def _console() -> Console:
@@ -98,7 +128,13 @@ def _aspect_rows(number: int, record: Record) -> Iterator[list[Text]]:
         stars = "" if record["rating"] is None else f"rated {record['rating']:g}"
         yield [label, Text("(overall)", "bold"), *_verdict(record), Text(stars), Text(_opening(text))]
     for segment in record.get("segments") or ():
-        yield [label, Text("(segment)", "dim"), *_verdict(segment, "polarity"), Text(), Text(printable(segment["text"]))]
+        yield [
+            label,
+            Text("(segment)", "dim"),
+            *_verdict(segment, "polarity"),
+            Text(),
+            Text(printable(segment["text"])),
+        ]
     for aspect in record["aspects"]:
         term, context = printable(aspect["term"] or ""), aspect["context"]
         sentence = Text("" if overall else printable(text[context["start"] : context["end"]]))

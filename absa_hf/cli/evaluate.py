@@ -10,6 +10,8 @@ from ..training.arguments import LabelArguments
 from .common import add_model_arguments, add_options, load_pipeline, note, options_of
 from .display import print_details, print_scores
 
+_MISTAKE_COLUMNS = ["record", "task", "subject", "gold", "predicted", "text"]
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="labelled records, in any format that `train` reads")
@@ -41,5 +43,5 @@ def run(options: argparse.Namespace) -> None:
     if options.mistakes:
         mistakes = list(comparison.mistakes())
         with whole_file(options.mistakes) as path:
-            write_rows(path, ["record", "task", "subject", "gold", "predicted", "text"], lambda: mistakes)
+            write_rows(path, options.mistakes.suffix, lambda: mistakes, lambda _: _MISTAKE_COLUMNS)
         note(f"Wrote {len(mistakes):,} mistakes to {options.mistakes}.")

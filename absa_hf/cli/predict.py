@@ -2,74 +2,77 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from tqdm import tqdm
-
-from ..batch.job import check_reviews, predict_reviews, save_jsonl, write_jsonl
-from ..batch.reviews import read_reviews
-from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record
-from .common import add_encoding_argument, add_model_arguments, load_model, load_pipeline, note
+from ..batch.job import Job
+from ..batch.journal import Journal
+from ..batch.reviews import Review, read_reviews
+from ..batch.writers import check_output, write_jsonl
+from ..checkpoints.loading import load_model
+from ..data.sources import opened
+from ..training.arguments import SourceArguments, listed
+from .common import add_model_arguments, add_options, load_pipeline, note, options_of
 from .display import print_aspects
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("file", nargs="?", type=Path, help="CSV, TSV, JSON Lines, or text with a review on each line")
+    source.add_argument("file", nargs="?", help="a table, JSON, a review on each line, `-`, or a Hub dataset's id")
     source.add_argument("--text", action="append", help="a review to read instead of a file; may be repeated")
-    parser.add_argument("--text-column", metavar="NAME", help="the column of reviews, if its name is not a usual one")
-    parser.add_argument("--terms", metavar="A,B", type=_terms, help="judge these terms instead of finding terms")
+    parser.add_argument("--terms", metavar="A,B", type=_names, help="judge these terms instead of finding terms")
+    parser.add_argument("--categories", metavar="A,B", type=_names, help="report only these of the model's categories")
     parser.add_argument("--extractor", metavar="MODEL", help="what finds terms for a model that only judges them")
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT.jsonl", help="write JSON Lines to this file")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help=".jsonl, or a flat .csv, .xlsx or .parquet")
     parser.add_argument("--overwrite", action="store_true", help="replace the output file if it exists")
+    parser.add_argument("--restart", action="store_true", help="discard the work of a run that was stopped")
     parser.add_argument("--json", action="store_true", help="print JSON Lines even on a terminal")
-    add_encoding_argument(parser)
+    parser.add_argument("--ray", action="store_true", help="run on Ray Data, with a worker on each core or GPU")
+    parser.add_argument("--ray-address", metavar="HOST:PORT", help="the same on a cluster")
     add_model_arguments(parser)
+    add_options(parser, SourceArguments)
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.output:
-        _check_output(options.output, options.file, options.overwrite)
-    asked = {} if options.terms is None else {"terms": options.terms}
-    records: Iterable[Record]
-    if options.file is None:
-        records, count = _load(options)(options.text, **asked), len(options.text)
-    else:
-        reviews = partial(read_reviews, options.file, options.text_column, options.encoding)
+    how, output = options_of(options, SourceArguments), options.output
+    if output:
+        check_output(output, options.file and Path(options.file), options.overwrite or Journal(output).delivered)
+    with ExitStack() as stack:
+        source, reviews = None, partial(_typed, options.text)
+        if options.file is not None:
+            source = stack.enter_context(opened(options.file, how.split, how.subset))
+            reviews = partial(read_reviews, source, how.text_column, how.encoding, how.sheet)
         next(reviews(), None)  # a wrong path or column is reported before the model loads
-        absa = _load(options)
-        count = check_reviews(options.file, reviews(), partial(absa.preprocess, **asked))
-        records = tqdm(
-            predict_reviews(absa, reviews(), **asked), total=count, unit=" reviews", leave=False, disable=None
-        )
-
-    if options.output:
-        save_jsonl(records, options.output)
-        note(f"Wrote {count:,} record{'s' * (count != 1)} to {options.output}.")
-    elif sys.stdout.isatty() and not options.json:
-        print_aspects(records)
-    else:
-        write_jsonl(records, sys.stdout.buffer)
+        job = _job(options, source, reviews, stack)
+        if output:
+            count = job.save(output, options.overwrite, options.restart)
+            note(f"Wrote {count:,} review{'s' * (count != 1)} to {output}.")
+        elif sys.stdout.isatty() and not options.json:
+            print_aspects(job.records())
+        else:
+            write_jsonl(job.records(), sys.stdout.buffer)
 
 
-def _load(options: argparse.Namespace) -> AbsaPipeline:
-    return load_pipeline(options, **{"extractor": load_model(options.extractor)} if options.extractor else {})
+def _job(options: argparse.Namespace, source: Any, reviews: Any, stack: ExitStack) -> Job:
+    asked = {name: value for name in ("terms", "categories") if (value := getattr(options, name)) is not None}
+    extractor = {"extractor": load_model(options.extractor)} if options.extractor else {}
+    job = Job(load_pipeline(options, **extractor), source, reviews, asked | extractor)
+    if options.ray or options.ray_address:
+        from ..batch.cluster import on_ray
+
+        models = {role: (getattr(options, role), one) for role, one in ({"model": job.absa.model} | extractor).items()}
+        job.answerer = stack.enter_context(on_ray(options.ray_address, models, asked))
+    return job
 
 
-def _terms(listed: str) -> list[str]:
-    if not (terms := [term.strip() for term in listed.split(",") if term.strip()]):
-        raise argparse.ArgumentTypeError(f"{listed!r} names no term; write them like battery,screen")
-    return terms
+def _typed(texts: list[str]) -> Iterator[Review]:
+    return (Review(number, {"text": text}, {}) for number, text in enumerate(texts, 1))
 
 
-def _check_output(output: Path, source: Path | None, overwrite: bool) -> None:
-    if output.suffix.lower() not in (".jsonl", ".ndjson"):
-        raise ValueError(f"The output is JSON Lines, so {output} would be misnamed. End its name with .jsonl.")
-    if output.exists():
-        if not output.is_file() or (source and source.exists() and output.samefile(source)):
-            raise ValueError(f"{output} is {'the input' if output.is_file() else 'not a file'}. Choose another name.")
-        if not overwrite:
-            raise FileExistsError(f"{output} exists. Choose another name, or pass --overwrite.")
+def _names(names: str) -> list[str]:
+    if not listed(names):
+        raise argparse.ArgumentTypeError(f"{names!r} names nothing; write them like battery,screen")
+    return listed(names)

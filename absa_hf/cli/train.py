@@ -25,7 +25,9 @@ def run(options: argparse.Namespace) -> None:
 
     (given,) = parse_training(TrainingParser(TrainingArguments, prog="absa-hf train"), options.rest)
     own = (options_of(options, kind) for kind in (ModelArguments, DataArguments, RunArguments))
-    trainer, scores = run_training(ARCHITECTURES[options.architecture], *own, given | {"output_dir": options.output_dir})
+    trainer, scores = run_training(
+        ARCHITECTURES[options.architecture], *own, given | {"output_dir": options.output_dir}
+    )
     if trainer.args.should_save:
         pushed = f", and pushed it to {trainer.hub_model_id}" if trainer.args.push_to_hub else ""
         note(f"Saved the model in {options.output_dir}{pushed}. Its scores on the dev records:")

@@ -71,7 +71,9 @@ class MilnetConfig(WordVectorConfig):
     def weights(self) -> list[float]:
         """The polarity of each class."""
         count = self.num_labels
-        return self.class_weights if len(self.class_weights) == count else [2 * c / (count - 1) - 1 for c in range(count)]
+        return (
+            self.class_weights if len(self.class_weights) == count else [2 * c / (count - 1) - 1 for c in range(count)]
+        )
 
     @property
     def ratings(self) -> list[float] | None:

@@ -58,7 +58,8 @@ def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
 
 def weights_hash(weights: Mapping[str, torch.Tensor]) -> str:
     """A SHA-256 digest of the values, whatever names a release of transformers gives them."""
-    digests = sorted(hashlib.sha256(tensor.contiguous().numpy().data).digest() for tensor in weights.values())
+    arrays = (tensor.cpu().contiguous().flatten().view(torch.uint8).numpy() for tensor in weights.values())
+    digests = sorted(hashlib.sha256(array.data).digest() for array in arrays)
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 

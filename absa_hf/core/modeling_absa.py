@@ -217,13 +217,17 @@ class AbsaModel(PreTrainedModel):
         options: dict[str, Any] = {"use_safetensors": True} | kwargs | place | {"ignore_mismatched_sizes": True}
         try:
             if config.delta is not None:
-                options["state_dict"] = cls._delta_weights(str(cached_file(name, DELTA_NAME, **place)), config, hub_options)
+                options["state_dict"] = cls._delta_weights(
+                    str(cached_file(name, DELTA_NAME, **place)), config, hub_options
+                )
                 source, config = None, copy.deepcopy(config)
                 config.delta = None
             with quietly():
                 loaded: Any = super().from_pretrained(source, *args, config=config, output_loading_info=True, **options)
         except SafetensorError as error:
-            raise OSError(f"The weights of {name} are damaged or cut short ({error}). Save or download it again.") from None
+            raise OSError(
+                f"The weights of {name} are damaged or cut short ({error}). Save or download it again."
+            ) from None
         model, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise OSError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save or download it again.")

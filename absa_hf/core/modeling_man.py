@@ -172,7 +172,9 @@ class ManModel(WordVectorModel):
         output = ManOutput(None, logits, aspect_logits, influence, weights, alpha, beta)
         if labels is None:
             return output
-        return ManOutput(loss=mean_loss(self._loss(output, labels, aspect_labels), labels, num_items_in_batch), **output)
+        return ManOutput(
+            loss=mean_loss(self._loss(output, labels, aspect_labels), labels, num_items_in_batch), **output
+        )
 
     def _attend(self, x: torch.Tensor, h: torch.Tensor, mask: torch.Tensor) -> tuple[Any, Any, Any]:
         """The weight of each word in each aspect's vector, and the two attentions that make it."""

@@ -166,7 +166,9 @@ class MilnetModel(WordVectorModel):
         return class_settings(records)
 
     def training_defaults(self) -> dict[str, Any]:
-        return super().training_defaults() | {"epochs": 2} if self.runs_encoder else {"learning_rate": 1e-3, "epochs": 4}
+        return (
+            super().training_defaults() | {"epochs": 2} if self.runs_encoder else {"learning_rate": 1e-3, "epochs": 4}
+        )
 
     def as_gold(self, record: Record) -> Record:
         return with_sentiment(record, self.config)

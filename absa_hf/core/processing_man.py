@@ -33,7 +33,9 @@ class Review:
 def rating_settings(records: Sequence[Record]) -> dict[str, Any]:
     """The aspects, and either the scale of the stars or the words that stand in their place."""
     if not any(record.get("rating") is not None or record.get("sentiment") for record in records):
-        raise ValueError("MAN learns from a verdict on each whole review. Give the records a `rating` or a `sentiment`.")
+        raise ValueError(
+            "MAN learns from a verdict on each whole review. Give the records a `rating` or a `sentiment`."
+        )
     items = [item for record in records for item in (record, *filter(_has_category, record["aspects"]))]
     words = {item.get("sentiment") for item in items} - {None, CONFLICT}
     settings: dict[str, Any] = {"categories": category_names(records)}

@@ -42,7 +42,11 @@ def class_settings(records: Sequence[Record]) -> dict[str, Any]:
             )
         scale = star_scale(ratings)
         weights = [star_polarity(rating, scale) for rating in ratings]
-        return {"id2label": dict(enumerate(f"{one:g}" for one in ratings)), "class_weights": weights, "star_scale": scale}
+        return {
+            "id2label": dict(enumerate(f"{one:g}" for one in ratings)),
+            "class_weights": weights,
+            "star_scale": scale,
+        }
     words = {record.get("sentiment") for record in records} - {None, CONFLICT}
     if not words or not words <= set(SENTIMENTS):
         raise ValueError(

@@ -57,7 +57,9 @@ def find_column(
         problem = f"There is no column {chosen!r}, only {listed}."
     else:
         problem = f"None of the columns {listed} is named like a column of reviews."
-    raise FileFormatError(source, line, f"{problem} Name the one to read with `--{role}-column{'s' * (role == 'aspect')}`.")
+    raise FileFormatError(
+        source, line, f"{problem} Name the one to read with `--{role}-column{'s' * (role == 'aspect')}`."
+    )
 
 
 def passed_through(columns: Mapping[str, Any], taken: Collection[str] = RECORD_KEYS) -> Record:

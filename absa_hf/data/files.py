@@ -33,7 +33,9 @@ def optional(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise ImportError(f"This needs {module}. Install the package with its `{extra}` extra, or: pip install {module}") from None
+        raise ImportError(
+            f"This needs {module}. Install the package with its `{extra}` extra, or: pip install {module}"
+        ) from None
 
 
 def check_file(path: Path) -> None:

@@ -25,7 +25,9 @@ class TableReader:
         self.source, self.layout, self.rows = source, layout, rows
         self.spellings: dict[tuple[str, str], str] = {}
         given = {read_sentiment(row.get(layout.roles.get("sentiment", ""))) for _, row in rows} - {None}
-        self.labels: dict[Any, str | None] = {"-": "negative" if "positive" in given and "negative" not in given else None}
+        self.labels: dict[Any, str | None] = {
+            "-": "negative" if "positive" in given and "negative" not in given else None
+        }
         if "-1" in given and given <= {"-1", "0", "1"}:
             self.labels |= dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
         self.labels |= {fold(read_sentiment(cell) or ""): name for cell, name in labels.items()}
@@ -101,7 +103,9 @@ class TableReader:
                 cause = f"occurs {count} times in the text; give its `start`" if count else "is not a word of the text"
                 self.report(line, f"The term is not used: {brief(term)} {cause}.")
             elif sentiment is None and aspect.get("rating") is None and "sentiment" in cells:
-                self.report(line, f"{brief(aspect['term'] or category)} has no sentiment, and counts only as mentioned.")
+                self.report(
+                    line, f"{brief(aspect['term'] or category)} has no sentiment, and counts only as mentioned."
+                )
             record["aspects"].append(aspect)
         elif sentiment is not None:
             self.report(line, f"The sentiment {brief(sentiment)} is not used: the row has no term or category.")

@@ -24,7 +24,11 @@ _BATCH = 1000
 
 
 def read_rows(
-    source: Any, is_wanted: Callable[[str], bool], encoding: str | None = None, sheet: str | None = None
+    source: Any,
+    is_wanted: Callable[[str], bool],
+    encoding: str | None = None,
+    sheet: str | None = None,
+    every_sheet: bool = False,
 ) -> tuple[list[str] | None, Iterator[Located]]:
     """The column names, which in JSON each row has for itself, and a stream of the rows.
 
@@ -41,7 +45,7 @@ def read_rows(
     if kind == ".parquet":
         return _read_parquet(source)
     if kind in TYPED_KINDS:
-        return read_workbook(source, is_wanted, sheet)
+        return read_workbook(source, is_wanted, sheet, every_sheet)
     if kind not in JSON_KINDS:
         return read_table(source, is_wanted, encoding)
     if (prefix := json_array(source, is_wanted, encoding)) is not None:

@@ -79,7 +79,9 @@ def _settle_roles(roles: dict[str, str], rows: Sequence[Record], chosen: Mapping
     if "sentiment" in roles and "rating" not in chosen and column_key(roles.get("rating", "")) == "score":
         del roles["rating"]  # a model's confidence
     if "term" in roles and not roles.keys() & {"category", "start", "ordinal"} and "term" not in chosen:
-        terms = [(cell_text(row.get(roles["term"])).lower(), text.lower()) for row, text in zip(rows, texts, strict=True)]
+        terms = [
+            (cell_text(row.get(roles["term"])).lower(), text.lower()) for row, text in zip(rows, texts, strict=True)
+        ]
         occurs = [term in text for term, text in terms if text and not is_blank(term)]
         vague = column_key(roles["term"]) in ("aspect", "target")
         if vague and (about == "categories" or (about != "terms" and sum(occurs) < 0.8 * len(occurs))):

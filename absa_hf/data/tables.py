@@ -38,7 +38,9 @@ def read_table(
         head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
         for index, (line, cells) in enumerate(head[: TITLE_ROWS + 1]):
             if index == 0 or _follows_title(head, index):
-                candidates.append(((any(map(is_wanted, cells)), filled_cells(cells), len(cells)), separator, line, cells))
+                candidates.append(
+                    ((any(map(is_wanted, cells)), filled_cells(cells), len(cells)), separator, line, cells)
+                )
     if not candidates:
         raise FileFormatError(path, None, "The file is empty. Give one with a header and a review in each row.")
     _, separator, line, header = max(candidates, key=lambda candidate: candidate[0])
@@ -67,7 +69,9 @@ def named_rows(
                 raise FileFormatError(path, line, f"{problem} Put quotes around a text that holds the separator.")
             own = _distinct(header + [""] * (len(cells) - len(header)))
         cells += [None if ragged else ""] * (len(own) - len(cells))
-        return line, {name: cell for name, cell in zip(own, cells, strict=False) if name in titled or cell not in ("", None)}
+        return line, {
+            name: cell for name, cell in zip(own, cells, strict=False) if name in titled or cell not in ("", None)
+        }
 
     return [name for name in names if name in titled], starmap(named, rows)
 

@@ -14,9 +14,12 @@ from .tables import TITLE_ROWS, filled_cells, named_rows
 
 
 def read_workbook(
-    path: Path, is_wanted: Callable[[str], bool], sheet: str | None = None
+    path: Path, is_wanted: Callable[[str], bool], sheet: str | None = None, every_sheet: bool = False
 ) -> tuple[list[str], Iterator[Located]]:
-    """The column names and the rows of the one sheet that has a wanted column. Numbers and dates keep their types."""
+    """The column names and the rows of the one sheet that has a wanted column, or of `every_sheet` that does.
+
+    Numbers and dates keep their types.
+    """
     book = _open(path, formulas=True)
     titles = [one.title for one in book.worksheets]
     if sheet is not None and not (titles := [one for one in titles if one.casefold() == sheet.casefold()]):
@@ -24,16 +27,19 @@ def read_workbook(
 
     headers = {}
     for title in titles:
-        head = [(line, [str(_value(cell) or "") for cell in cells]) for line, cells in islice(_cells(book[title]), TITLE_ROWS + 1)]
+        head = [
+            (line, [str(_value(cell) or "") for cell in cells])
+            for line, cells in islice(_cells(book[title]), TITLE_ROWS + 1)
+        ]
         if head:
             headers[title] = max(head, key=lambda row: (any(map(is_wanted, row[1])), filled_cells(row[1])))
     if not headers:
         raise FileFormatError(path, None, "The sheet is empty. Give one with a header and a review in each row.")
     title, *others = [title for title, (_, names) in headers.items() if any(map(is_wanted, names))] or list(headers)[:1]
-    if others:
+    if others and not every_sheet:
         raise FileFormatError(path, None, f"Any of the sheets {[title, *others]} could be meant. Name one: `--sheet`.")
-    first, header = headers[title]
-    return named_rows(path, header, (row for row in _rows(path, book[title]) if row[0] > first), ragged=True)
+    rows = (row for one in (title, *others) for row in _rows(path, book[one]) if row[0] > headers[one][0])
+    return named_rows(path, headers[title][1], rows, ragged=True)
 
 
 def _open(path: Path, formulas: bool) -> Any:

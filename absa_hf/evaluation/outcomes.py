@@ -69,7 +69,10 @@ def _found_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
             for opinion in sorted(gold | predicted, key=lambda place: place or ()):
                 subject = f"{words}: {text[slice(*opinion)]}" if opinion else words
                 yield Outcome(
-                    "triplet", subject, labels[0] if opinion in gold else None, labels[1] if opinion in predicted else None
+                    "triplet",
+                    subject,
+                    labels[0] if opinion in gold else None,
+                    labels[1] if opinion in predicted else None,
                 )
 
 

@@ -63,7 +63,10 @@ class Comparison:
         labels, confusion = {}, {}
         for task, cells in self.counts().items():
             labels[task] = [{"group": key[0], "label": key[1], **row} for key, row in label_scores(cells).items()]
-            confusion[task] = [dict(zip(("group", "gold", "predicted", "count"), (*cell, count), strict=True)) for cell, count in cells.items()]
+            confusion[task] = [
+                dict(zip(("group", "gold", "predicted", "count"), (*cell, count), strict=True))
+                for cell, count in cells.items()
+            ]
         return {"intervals": self.intervals(), "labels": labels, "confusion": confusion}
 
     def mistakes(self) -> Iterator[Record]:
@@ -138,5 +141,7 @@ def gold_question(record: Record, model: AbsaModel) -> Record:
 
 def _named_scores(counts: Mapping[str, Mapping[Cell, float]]) -> dict[str, float]:
     return {
-        TASKS[task].prefix + name: value for task, cells in counts.items() for name, value in task_scores(task, cells).items()
+        TASKS[task].prefix + name: value
+        for task, cells in counts.items()
+        for name, value in task_scores(task, cells).items()
     }

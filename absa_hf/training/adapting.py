@@ -11,7 +11,6 @@ from ..core.words import fold
 Model = TypeVar("Model", bound=AbsaModel)
 
 
-
 def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -> Model:
     """A copy of a trained model, ready to train further, whose labels and categories are those of `records`.
 

@@ -19,7 +19,9 @@ def build_model(
     if sum(start is not None for start in (options.encoder, options.from_model, options.vectors)) > 1:
         raise ValueError("--encoder, --from and --vectors each say where to start. Give one of them.")
     derived = architecture.settings_for([*train, *dev])
-    labels = {name: derived[name] for name in ("id2label", "class_weights", "star_scale", "least_stars") if name in derived}
+    labels = {
+        name: derived[name] for name in ("id2label", "class_weights", "star_scale", "least_stars") if name in derived
+    }
     settings = labels | dict(map(setting, options.set or ()))
     model: AbsaModel
     if options.from_model is not None:

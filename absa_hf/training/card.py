@@ -52,7 +52,9 @@ def model_card(
     """
     config, scores = model.config, scores or {}
     results = [
-        EvalResult("absa", _slug(data), data, key, round(row[key], 4), "Aspect-Based Sentiment Analysis", metric_name=title)
+        EvalResult(
+            "absa", _slug(data), data, key, round(row[key], 4), "Aspect-Based Sentiment Analysis", metric_name=title
+        )
         for data, row in scores.items()
         for key, title in SCORE_TITLES.items()
         if key in row
@@ -74,7 +76,9 @@ def model_card(
         bundled=bundled,
         titles={key: title for key, title in SCORE_TITLES.items() if any(key in row for row in scores.values())},
         scores=scores,
-        settings={one.name: getattr(config, one.name) for one in dataclasses.fields(config) if one.name not in inherited},
+        settings={
+            one.name: getattr(config, one.name) for one in dataclasses.fields(config) if one.name not in inherited
+        },
         training=training,
         notes=before.strip(),
         limits=limits.strip(),
@@ -84,4 +88,8 @@ def model_card(
 
 def _slug(name: str) -> str:
     """A name in the form of a Hub id."""
-    return name if re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII) else re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "custom"
+    return (
+        name
+        if re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII)
+        else re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "custom"
+    )

@@ -18,7 +18,14 @@ from .lora import LORA_RATE_FACTOR, lora_layers, merge_lora
 from .trainer import AbsaTrainer
 
 _MOST_EVALUATIONS = 10
-_CHOICES = ("term_sentiment_f1", "accuracy", "category_sentiment_f1", "category_macro_f1", "rating_accuracy", "overall_macro_f1")
+_CHOICES = (
+    "term_sentiment_f1",
+    "accuracy",
+    "category_sentiment_f1",
+    "category_macro_f1",
+    "rating_accuracy",
+    "overall_macro_f1",
+)
 
 
 def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:

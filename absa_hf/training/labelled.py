@@ -74,7 +74,9 @@ def check_labelled(records: Sequence[Record], architecture: type[AbsaModel], rol
 def check_labels(records: Sequence[Record], model: AbsaModel) -> None:
     """Refuse sentiments that the model does not have, and so could never get right."""
     kinds = [kind for kind in model.learns if kind != "reviews"]
-    labels = {label for record in records for kind in kinds for label in _labels(record, kind) if isinstance(label, str)}
+    labels = {
+        label for record in records for kind in kinds for label in _labels(record, kind) if isinstance(label, str)
+    }
     if unknown := sorted(labels - {*_NO_LABEL, *model.config.labels}):
         raise ValueError(
             f"The records have the sentiments {unknown}, and the model only {model.config.labels}. "
@@ -94,7 +96,11 @@ def _labels(record: Record, kind: str) -> Iterator[Any]:
         return
     for item in [record] if kind == "reviews" else [one for one in record["aspects"] if one.get("category")]:
         stars = item.get("rating")
-        yield stars if stars is not None and not (kind != "reviews" and item["sentiment"]) else item.get("sentiment") or "no sentiment"
+        yield (
+            stars
+            if stars is not None and not (kind != "reviews" and item["sentiment"])
+            else item.get("sentiment") or "no sentiment"
+        )
 
 
 def _listing(counts: Counter[Any]) -> str:

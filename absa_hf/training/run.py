@@ -65,7 +65,9 @@ def _for_folder(folder: Path, given: dict[str, Any], run: RunArguments) -> dict[
         given["resume_from_checkpoint"] = str(unfinished[-1])
     if "resume_from_checkpoint" not in given:
         if unfinished:  # the Trainer would mix them up with its new ones
-            raise FileExistsError(f"{folder} holds {unfinished[-1].name} of an earlier run. Pass --resume, or remove it.")
+            raise FileExistsError(
+                f"{folder} holds {unfinished[-1].name} of an earlier run. Pass --resume, or remove it."
+            )
         if folder.exists() and any(folder.iterdir()) and not run.overwrite:
             raise FileExistsError(f"{folder} is not empty. Choose another folder, or pass --overwrite.")
     return given

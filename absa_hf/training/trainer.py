@@ -142,7 +142,9 @@ class AbsaTrainer(Trainer):
         run |= {key: getattr(self.args, key) for key in _CARD_ARGUMENTS}
         keys = {"language": "language", "license": "license", "finetuned_from": "base_model"}
         metadata = {own: details[key] for key, own in keys.items() if details.get(key)}
-        card = model_card(self.model, name, scores, datasets=datasets, training=run, tags=many(details.get("tags")), **metadata)
+        card = model_card(
+            self.model, name, scores, datasets=datasets, training=run, tags=many(details.get("tags")), **metadata
+        )
         if self.is_world_process_zero():
             card.save(folder / "README.md")
         return card

@@ -1,0 +1,50 @@
+"""A column of dates, as exports write them, cut into periods."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+_NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b")
+_PERIODS = {"D": "day", "W": "week", "M": "month", "Q": "quarter", "Y": "year"}
+_MOST_PERIODS = 24
+
+
+def day_text(cell: object) -> str | None:
+    """A cell without any time of day that follows an ISO date, so that few are distinct. The day is the local one."""
+    text = "" if cell is None else str(cell).strip()
+    return text[:10] if text[4:5] == "-" and text[7:8] == "-" else text or None
+
+
+def read_dates(texts: Sequence[str], date_format: str | None = None) -> pd.Series:
+    """The day of each text, or NaT. Whether the day or the month comes first is told from all of them together."""
+    cells = pd.Series(texts, dtype=object)
+    if date_format is not None:
+        return pd.to_datetime(cells, format=date_format, errors="coerce", exact=False, utc=True).dt.tz_localize(None)
+    numeric = [parts for text in texts if (parts := _NUMERIC.match(text))]
+    day_first, month_first = (any(int(parts[side]) > 12 for parts in numeric) for side in (1, 2))
+    if numeric and day_first == month_first and (day_first or not all("." in parts[0] for parts in numeric)):
+        raise ValueError(
+            f"In dates such as {numeric[0][0]!r}, either the day or the month could come first. "
+            "Say which with `--date-format %d/%m/%Y` or `--date-format %m/%d/%Y`."
+        )
+
+    def plain(text: str) -> str | None:
+        if parts := _NUMERIC.match(text):
+            month, day = (parts[1], parts[2]) if month_first else (parts[2], parts[1])
+            return f"{month}/{day}/{parts[3]}"
+        if re.fullmatch(r"\d{9,10}(\d{3})?(\.\d+)?", text):  # seconds or milliseconds since 1970
+            return str(pd.Timestamp(float(text), unit="s" if float(text) < 1e11 else "ms").date())
+        return text if re.search(r"(19|20)\d\d", text) else None
+
+    with warnings.catch_warnings(action="ignore"):
+        return pd.to_datetime(cells.map(plain), format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
+
+
+def periods_of(days: pd.Series) -> tuple[str, pd.Series]:
+    """The finest kind of period of which the days span few enough to chart, and the period of each day."""
+    first, last = days.min(), days.max()
+    most = min(_MOST_PERIODS, max(days.count() // 10, 4))
+    code = next((one for one in _PERIODS if (last.to_period(one) - first.to_period(one)).n < most), "Y")
+    return _PERIODS[code], days.dt.to_period(code)

@@ -1,0 +1,310 @@
+"""The tables of a report."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from ..core.records import RECORD_KEYS, SENTIMENTS
+from ..data.cells import cell_text, read_stars
+from ..data.columns import find_column, is_named
+from .dates import day_text, periods_of, read_dates
+from .gathering import QUOTES, Gathered, column_names, read_predictions
+from .statistics import change, difference_reach, with_shares
+from .topics import topic_names
+
+MIXED, BLANK = "mixed", "(blank)"
+_HEAD = 1000  # records in which columns are looked for
+
+
+class Report:
+    """What predictions say, topic by topic. Each method gives a DataFrame, and `to_html` a page of them all.
+
+    The unit is the review: one that mentions a topic several times counts once, as `mixed` if it both praises and
+    faults it.
+
+    Args:
+        predictions: A file that `absa-hf predict` wrote, or records of any architecture. They are read once.
+        by: Columns of the input whose values are to be compared.
+        date_column: By default, one with a usual name, if there is one.
+        rating_column: The same for the reviewers' own stars.
+        date_format: Such as `%d/%m/%Y`, where the dates leave that open.
+        merge: Topics of your own, from a name to its terms; or False, to keep every term apart.
+    """
+
+    def __init__(
+        self,
+        predictions: Any,
+        by: str | Sequence[str] = (),
+        *,
+        date_column: str | None = None,
+        rating_column: str | None = None,
+        date_format: str | None = None,
+        merge: Mapping[str, Iterable[str]] | bool = True,
+        progress: bool = False,
+    ) -> None:
+        records = read_predictions(predictions)
+        head = list(islice(records, _HEAD))
+        keys = column_names(head, RECORD_KEYS)
+        groups = [self._column(predictions, keys, "by", name) for name in ([by] if isinstance(by, str) else by)]
+        self.notes: list[str] = []
+        """What could not be used."""
+        self.date_column = self._column(predictions, keys, "date", date_column)
+        self.rating_column = self._column(predictions, keys, "rating", rating_column)
+        self.by = [name for name in dict.fromkeys(groups) if name != self.date_column]
+
+        tidy: dict[Any, Any] = dict.fromkeys([*self.by, self.rating_column], cell_text) | {self.date_column: day_text}
+        gathered = Gathered({keys[name]: function for name, function in tidy.items() if name is not None})
+        for number, record in enumerate(
+            tqdm(chain(head, records), unit=" reviews", leave=False, disable=None if progress else True), 1
+        ):
+            try:
+                gathered.add(record)
+            except (AttributeError, KeyError, TypeError) as error:
+                raise ValueError(
+                    f"Record {number} is no prediction ({error!r}). Run `absa-hf predict` again."
+                ) from None
+        self.count, self.rates_everything = gathered.reviews, gathered.rates_everything
+        self._columns = {name: gathered.columns[keys[name]] for name in tidy if name is not None}
+        self._read_mentions(gathered, merge)
+        self._stars, self._days = self._read_stars(), self._read_days(date_format, date_column is not None)
+
+    def topics(self) -> pd.DataFrame:
+        """For each topic, most mentioned first: its `reviews`, and each sentiment's count, share and 95% interval."""
+        return self._shares([]).sort_values(["reviews", "topic"], ascending=[False, True], ignore_index=True)
+
+    def groups(self, column: str | None = None) -> pd.DataFrame:
+        """The same for each value of a `by` column, by default the first."""
+        return self._shares([self._group(column)])
+
+    def trends(self) -> pd.DataFrame:
+        """The same for each `period`."""
+        return self._shares([self.periods()[1].rename("period")])
+
+    def changes(self, column: str | None = None) -> pd.DataFrame:
+        """The share of complaints in the `earlier` and the `later` half of the reviews, and whether it has changed.
+
+        For each topic, it is among the reviews that mention it. For each value of a `by` column, it is of the reviews
+        that complain of anything.
+        """
+        later = (self._dated() > self.middle_day).where(self._dated().notna())
+        rows = self._verdicts.assign(key=self._verdicts["topic"])
+        if column is not None:
+            rows = rows.groupby("review", as_index=False)["complains"].any()
+            rows["key"] = self._group(column).array[rows["review"]]
+        rows["later"] = later.to_numpy()[rows["review"]]
+        halves = [rows[rows["later"] == half].groupby("key", observed=False)["complains"] for half in (False, True)]
+        (hits, total), (later_hits, later_total) = ((half.sum(), half.size()) for half in halves)
+        table = pd.DataFrame({"earlier_reviews": total, "earlier": hits / total, "later_reviews": later_total})
+        table = table.assign(later=later_hits / later_total, change=change(hits, total, later_hits, later_total))
+        return table.rename_axis("topic" if column is None else self._group(column).name).reset_index()
+
+    def ratings(self) -> pd.DataFrame:
+        """For each topic, the mean stars of the reviews that complain of it, beside those of all other reviews.
+
+        `cost` is how much higher the mean of all would be without those reviews. It shows what goes together, not why.
+        """
+        if self._stars is None:
+            raise ValueError("The predictions have no column of stars. Name one with `rating_column`.")
+        rows = self._verdicts[self._verdicts["complains"]]
+        stars = pd.Series(self._stars.to_numpy()[rows["review"]], rows["topic"]).dropna()
+        own = pd.DataFrame({"n": 1, "sum": stars, "squares": stars**2}).groupby(level=0, observed=True).sum()
+        rest = pd.Series({"n": self._stars.count(), "sum": self._stars.sum(), "squares": (self._stars**2).sum()}) - own
+        means = [side["sum"] / side["n"] for side in (own, rest)]
+        spreads = [
+            ((side["squares"] - side["sum"] ** 2 / side["n"]) / (side["n"] - 1)).clip(lower=0) for side in (own, rest)
+        ]
+        difference, reach = means[0] - means[1], difference_reach(spreads[0], own["n"], spreads[1], rest["n"])
+        table = pd.DataFrame(
+            {"complaints": own["n"], "stars": means[0], "other_stars": means[1], "difference": difference}
+        )
+        table = table.assign(
+            difference_low=difference - reach, difference_high=difference + reach, cost=means[1] - self._stars.mean()
+        )
+        return table.reset_index().sort_values("cost", ascending=False, ignore_index=True)
+
+    def sizes(self, column: str | None = None) -> pd.DataFrame:
+        """For each value of a `by` column, largest first: all of its `reviews`, and their mean `stars`."""
+        stars = pd.Series(np.nan, range(self.count)) if self._stars is None else self._stars
+        table = stars.groupby(self._group(column), observed=True).agg(reviews="size", stars="mean")
+        return table.reset_index().sort_values("reviews", ascending=False, kind="stable", ignore_index=True)
+
+    def merged(self) -> pd.DataFrame:
+        """The terms of each topic, with their `mentions`."""
+        table = (
+            self._subjects.dropna(subset="term")
+            .groupby(["topic", "term"], as_index=False, observed=True)["mentions"]
+            .sum()
+        )
+        return table.sort_values(["topic", "mentions"], ascending=[True, False], ignore_index=True)
+
+    def opinions(self, most: int = 8) -> pd.DataFrame:
+        """The commonest opinion words of each topic and sentiment, with their `mentions`."""
+        table = self._opinions.sort_values(["mentions", "opinion"], ascending=[False, True])
+        table = table.groupby(["topic", "sentiment"], observed=True).head(most)
+        return table.sort_values(["topic", "sentiment"], kind="stable", ignore_index=True)
+
+    def quotes(self, topics: Iterable[str] | None = None) -> pd.DataFrame:
+        """Up to three sure examples of each topic and sentiment: the `review`'s number from 1, and its words."""
+        wanted, rows = None if topics is None else set(topics), []
+        for subject, quotes in self._quotes.items():
+            if (topic := self._topic(*subject[:2])) is not None and (wanted is None or topic in wanted):
+                rows += [(topic, subject[2], *quote) for quote in quotes]
+        table = pd.DataFrame(
+            rows, columns=["topic", "sentiment", "merit", "review", "before", "term", "after"], dtype=object
+        )
+        table = table.sort_values(["topic", "sentiment", "merit"], ascending=[True, True, False])
+        table = table.drop_duplicates(["topic", "sentiment", "review"]).groupby(["topic", "sentiment"]).head(QUOTES)
+        return table.drop(columns="merit").reset_index(drop=True)
+
+    def periods(self) -> tuple[str, pd.Series]:
+        """The kind of period that `trends` uses, such as `month`, and that of each review."""
+        return periods_of(self._dated())
+
+    @property
+    def middle_day(self) -> pd.Timestamp:
+        """The last day of the earlier half of the reviews."""
+        days = self._dated().dropna()
+        return min(days.quantile(0.5, interpolation="lower"), days[days < days.max()].max())
+
+    def to_html(self, top: int = 20, title: str = "Review report") -> str:
+        """One page that needs no network, on the `top` most mentioned topics."""
+        from .page import report_page
+
+        return report_page(self, top, title)
+
+    def _column(self, source: Any, keys: dict[str, str], role: str, chosen: str | None) -> Any:
+        """A column of the input by its own name. One that the user did not name, and that is in doubt, gets a note."""
+        if chosen is not None:
+            found = [name for name, key in keys.items() if chosen in (name, key)]
+            if not (found := found or [name for name in keys if is_named(role, chosen, name)]):
+                raise ValueError(
+                    f"There is no column {chosen!r}. The input's columns are: {', '.join(keys) or 'none'}."
+                )
+            return found[0]
+        try:
+            return find_column(source, list(keys), role)
+        except ValueError as error:
+            self.notes.append(str(error).partition(": ")[2])
+
+    def _read_mentions(self, gathered: Gathered, merge: Any) -> None:
+        subjects = pd.DataFrame(list(gathered.subjects.ids), columns=["category", "term", "sentiment"], dtype=object)
+        subjects["mentions"] = np.bincount(gathered.subjects.codes, minlength=len(subjects))
+        counts: Counter[str] = Counter()
+        for category, term, _, mentions in subjects.itertuples(index=False):
+            counts[term] += 0 if category else mentions
+        terms = dict(+counts)
+        self._names = (
+            {one: one for one in terms} if merge is False else topic_names(terms, None if merge is True else merge)
+        )
+        subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"])))
+        found = set(subjects["sentiment"])
+        self.labels = [one for one in SENTIMENTS if one in found] + sorted(found - {*SENTIMENTS, MIXED})
+        """The sentiments. A review that gives a topic two has `mixed`."""
+        self.complaint = "negative" if found & set(SENTIMENTS) or not found else self.labels[0]
+        """The sentiment that counts as a complaint. Among labels of the user's own, it is the first."""
+        self.labels = list(dict.fromkeys([self.complaint, *self.labels, MIXED]))
+        subjects["sentiment"] = pd.Categorical(subjects["sentiment"], self.labels)
+        self._subjects, self._quotes = subjects, gathered.quotes
+
+        mentions = subjects[["topic", "sentiment"]].iloc[gathered.subjects.codes].reset_index(drop=True)
+        opinions = mentions.iloc[np.frombuffer(gathered.opinion_mentions, np.int32)]
+        opinions = opinions.assign(
+            opinion=pd.Categorical.from_codes(
+                gathered.opinions.codes, pd.Index(list(gathered.opinions.ids), dtype=object)
+            )
+        )
+        self._opinions = (
+            opinions.groupby(list(opinions), observed=True)
+            .size()
+            .reset_index(name="mentions")
+            .astype({"opinion": object})
+        )
+        self._verdicts = _verdicts(np.frombuffer(gathered.mention_reviews, np.int32), mentions, self.labels)
+
+    def _topic(self, category: str | None, term: str | None) -> Any:
+        return category or self._names.get(str(term))
+
+    def _read_stars(self) -> pd.Series | None:
+        if self.rating_column is None:
+            return None
+        column, values = self._columns[self.rating_column], []
+        for cell in column.ids:
+            try:
+                values.append(read_stars(cell))
+            except ValueError:
+                values.append(None)
+        stars = pd.Series(np.array(values, float)[column.codes])
+        self._note_missing(stars, f"rating in {self.rating_column!r}", "the stars")
+        if not stars.count():
+            self.rating_column = None
+        return stars if stars.count() else None
+
+    def _read_days(self, date_format: str | None, required: bool) -> pd.Series | None:
+        if self.date_column is None:
+            return None
+        column = self._columns[self.date_column]
+        try:
+            days = read_dates([text or "" for text in column.ids], date_format).dt.normalize()
+            if days.nunique() < 2:
+                raise ValueError(f"The column {self.date_column!r} has fewer than two dates that can be read.")
+        except ValueError as error:
+            if required:
+                raise
+            self.notes.append(f"There are no trends. {error}")
+            self.date_column = None
+            return None
+        days = days.iloc[column.codes].reset_index(drop=True)
+        self._note_missing(days, f"date in {self.date_column!r}", "the trends")
+        return days
+
+    def _note_missing(self, values: pd.Series, what: str, part: str) -> None:
+        if missing := int(values.isna().sum()):
+            self.notes.append(f"{missing:,} of the reviews have no readable {what}, and are left out of {part}.")
+
+    def _dated(self) -> pd.Series:
+        if self._days is None:
+            raise ValueError("The predictions have no column of dates. Name one with `date_column`.")
+        return self._days
+
+    def _group(self, column: str | None) -> pd.Series:
+        """Each review's value."""
+        if (column := column or next(iter(self.by), None)) not in self.by:
+            raise ValueError(f"The report compares by {self.by}, not by {column!r}. Make it with `by=`.")
+        coded = self._columns[column]
+        values = pd.Categorical([value or BLANK for value in coded.ids])
+        return pd.Series(
+            values[coded.codes], name=f"input_{column}" if column in ("topic", "reviews", "stars") else column
+        )
+
+    def _shares(self, columns: list[pd.Series]) -> pd.DataFrame:
+        rows = self._verdicts
+        keys = [pd.Series(column.array[rows["review"]], name=column.name) for column in columns]
+        counts = rows.groupby([*keys, "topic", "sentiment"], observed=True).size().unstack(fill_value=0)
+        return with_shares(counts.reindex(columns=self.labels, fill_value=0)).reset_index()
+
+
+def _verdicts(reviews: np.ndarray, mentions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+    """A row for each review and topic. A neutral mention gives way to one with feeling. The first label `complains`."""
+    topics, sentiments = mentions["topic"].cat, mentions["sentiment"].cat.codes.to_numpy()
+    pairs, index = np.unique(
+        reviews.astype(np.int64) * len(topics.categories) + topics.codes.to_numpy(), return_inverse=True
+    )
+    has = np.zeros((len(pairs), len(labels)), bool)
+    has[index, sentiments] = True
+    if "neutral" in labels:
+        has[has.sum(axis=1) > 1, labels.index("neutral")] = False
+    verdicts = np.where(has.sum(axis=1) > 1, labels.index(MIXED), has.argmax(axis=1))
+    review, topic = np.divmod(pairs, max(len(topics.categories), 1))
+    return pd.DataFrame(
+        {
+            "review": review.astype(np.int32),
+            "topic": pd.Categorical.from_codes(topic, topics.categories),
+            "sentiment": pd.Categorical.from_codes(verdicts, labels),
+            "complains": verdicts == 0,
+        }
+    )
