@@ -3,8 +3,8 @@
     python examples/train_lsa_restaurants.py DATA OUT --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
-joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small` was not trained on. It writes the delta checkpoint to
-`OUT/lsa-restaurants` and reads no test labels; `write_cards.py` scores it.
+joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small`
+was not trained on. It writes the delta checkpoint to `OUT/lsa-restaurants` and reads no test labels.
 """
 
 import argparse

@@ -27,15 +27,28 @@ def assert_well_formed(record, text):
     assert record.keys() >= {"text", "aspects", "not_mentioned", "complete"}
     assert record["text"] == text
     assert json.loads(json.dumps(record, allow_nan=False)) == record
-    spans = [(aspect["start"], aspect["end"]) for aspect in record["aspects"]]
+    spans = [(aspect["start"], aspect["end"]) for aspect in record["aspects"] if aspect["term"]]
     assert spans == sorted(set(spans))
+    for item in [*record["aspects"], *[record] * bool(record.get("sentiment"))]:
+        assert item["score"] == item["scores"][item["sentiment"]] == max(item["scores"].values())
+        assert sum(item["scores"].values()) == pytest.approx(1, abs=1e-4)
+    placed = [(segment["text"], segment) for segment in record.get("segments", ())]
     for aspect in record["aspects"]:
         assert aspect.keys() >= ASPECT_KEYS
-        assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"] <= len(text)
-        assert aspect["score"] == aspect["scores"][aspect["sentiment"]] == max(aspect["scores"].values())
-        assert sum(aspect["scores"].values()) == pytest.approx(1, abs=1e-4)
-        for words, item in [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]:
-            assert words and text[item["start"] : item["end"]] == words == words.strip()
+        assert 0 <= aspect["context"]["start"] < aspect["context"]["end"] <= len(text)
+        if aspect["term"] is None:
+            assert aspect["category"] and aspect["start"] is aspect["end"] is None
+        else:
+            assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"]
+            placed += [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]
+    for words, item in placed:
+        assert words and text[item["start"] : item["end"]] == words == words.strip()
+
+
+def without_nulls(value):
+    if isinstance(value, dict):
+        return {key: without_nulls(one) for key, one in value.items() if one is not None}
+    return [without_nulls(one) for one in value] if isinstance(value, list) else value
 
 
 def spans_of(record):

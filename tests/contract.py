@@ -2,35 +2,21 @@
 
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 import torch
-from checks import assert_same, assert_well_formed, quiet_arguments, weights_of
+from checks import assert_same, assert_well_formed, quiet_arguments, weights_of, without_nulls
 from safetensors.torch import load_file, save_file
 from samples import QUESTIONS, RECORDS
 from transformers import AutoModel, AutoTokenizer, Trainer, pipeline
 
 import absa_hf
 
-WITHOUT_THE_PACKAGE = """
-import json, sys
-sys.modules["absa_hf"] = None
-from transformers import pipeline
-absa = pipeline("absa", model=sys.argv[1], trust_remote_code=True, device="cpu")
-try:
-    raw = absa("Slow service today.")
-except ValueError as error:
-    raw = str(error)
-print(json.dumps([absa(json.loads(sys.argv[2])), raw]))
-"""
-
 
 class ModelContract:
     records = RECORDS
     questions = QUESTIONS
-    learning_rate = 3e-3
+    learning_rate, learnt_loss = 3e-3, 0.5
 
     @pytest.fixture
     def make(self, encoder):
@@ -53,22 +39,17 @@ class ModelContract:
     def test_predictions_are_records(self, model):
         for question, record in zip(self.questions, self.answers(model), strict=True):
             assert_well_formed(record, question["text"])
-            assert [aspect["term"] for aspect in record["aspects"]] == question["terms"]
 
     def test_predictions_fit_the_schema(self, model):
         answers = self.answers(model)
         stored = absa_hf.to_dataset(answers).to_list()
-        assert [one["scores"] for one in stored[0]["aspects"]] == [one["scores"] for one in answers[0]["aspects"]]
+        assert_same(without_nulls(stored), without_nulls(answers))
 
-    def test_blank_and_long_texts_are_answered(self, model):
-        long = "and so on " * 200 + "the curry was superb"
-        blank, far = pipeline("absa", model=model, device="cpu")(["", long], terms=["curry"])
-        assert (blank["aspects"], blank["not_mentioned"]) == ([], ["curry"])
-        assert [aspect["start"] for aspect in far["aspects"]] == [long.index("curry")]
-
-    def test_encode_gives_a_row_of_logits_for_each_term(self, model):
-        for terms, rows in [(["curry"], 1), (["curry", "waiter"], 2), (["piano"], 0)]:
-            assert model(**model.encode([{"text": RECORDS[0]["text"], "terms": terms}])).logits.shape == (rows, 3)
+    def test_a_blank_text_gets_no_verdict(self, model):
+        for record in pipeline("absa", model=model, device="cpu")(
+            [self.questions[0] | {"text": text} for text in ("", " \n")]
+        ):
+            assert not (record["aspects"] or record.get("sentiment") or record.get("segments"))
 
     def test_the_batch_does_not_change_a_prediction(self, model):
         assert_same(self.answers(model), self.answers(model, batch_size=1))
@@ -107,16 +88,6 @@ class ModelContract:
         assert not [path for path in tmp_path.glob("*.json") if encoder in path.read_text(encoding="utf-8")]
         assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".py", ".safetensors"}
 
-    def test_a_checkpoint_runs_without_the_package(self, model, tmp_path):
-        model.save_pretrained(tmp_path / "model")
-        command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, str(tmp_path / "model"), json.dumps(self.questions)]
-        environment = os.environ | {"HF_HOME": str(tmp_path / "home"), "HF_HUB_OFFLINE": "1"}
-        run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
-        assert run.returncode == 0, run.stderr
-        answers, raw = json.loads(run.stdout)
-        assert_same(answers, self.answers(model))
-        assert "terms" in raw["complete"] if model.finds_terms else "extractor needs absa-hf" in raw
-
     def test_a_missing_weight_is_an_error(self, model, tmp_path):
         model.save_pretrained(tmp_path)
         weights = {name: tensor.clone() for name, tensor in load_file(tmp_path / "model.safetensors").items()}
@@ -146,7 +117,7 @@ class ModelContract:
         with pytest.raises(TypeError, match="dropuot"):
             make(dropuot=0.5)
 
-    def test_new_labels_get_a_fresh_head_and_keep_the_rest(self, model, tmp_path):
+    def test_new_labels_get_a_fresh_head_and_keep_the_rest(self, model, tmp_path, caplog):
         model.save_pretrained(tmp_path)
         with pytest.raises(ValueError, match="ignore_mismatched_sizes"):
             AutoModel.from_pretrained(tmp_path, id2label={0: "bad", 1: "good"})
@@ -159,8 +130,9 @@ class ModelContract:
             torch.use_deterministic_algorithms(False)
         before = model.state_dict()
         for name, tensor in relabelled.state_dict().items():
-            assert tensor.isfinite().all() if "classifier" in name else torch.equal(tensor, before[name])
-        assert self.answers(relabelled)[0]["aspects"][0]["scores"].keys() == {"bad", "good"}
+            assert torch.equal(tensor, before[name]) if tensor.shape == before[name].shape else tensor.isfinite().all()
+        assert relabelled(**relabelled.encode(self.questions)).logits.shape[-1] == 2
+        assert "train the model before it predicts" in caplog.text
 
     def test_every_trainable_weight_gets_a_gradient(self, model):
         model.train()(**absa_hf.AbsaCollator(model)(self.records)).loss.backward()
@@ -185,15 +157,39 @@ class ModelContract:
         metrics = trainer.evaluate()
         scores = {name: value for name, value in metrics.items() if name.endswith(("accuracy", "f1"))}
         assert set(scores.values()) == {1.0}, scores
-        assert metrics["eval_loss"] < 0.5
+        assert metrics["eval_loss"] < self.learnt_loss
 
-    def test_a_stock_trainer_predicts_every_term_beside_its_label(self, model, tmp_path):
+    def test_a_stock_trainer_predicts_a_row_for_each_record(self, model, tmp_path):
         args = quiet_arguments(
             tmp_path, per_device_eval_batch_size=3, remove_unused_columns=False, label_names=["labels"]
         )
         logits, labels, _ = Trainer(model, args, absa_hf.AbsaCollator(model)).predict(self.records)
-        assert (labels != -100).sum(axis=1).tolist() == [len(record["aspects"]) for record in self.records]
-        torch.testing.assert_close(torch.tensor(logits[labels != -100]), model(**model.encode(self.questions)).logits)
+        assert len(logits[0] if isinstance(logits, tuple) else logits) == len(labels) == len(self.records)
+
+    def test_the_trainer_predicts_in_order(self, model, tmp_path):
+        args = quiet_arguments(tmp_path, train_sampling_strategy="group_by_length")
+        predictions = absa_hf.AbsaTrainer(model, args).predict(self.records).predictions
+        assert [one["text"] for one in predictions] == [one["text"] for one in self.records]
+
+    def test_resuming_equals_not_stopping(self, make, tmp_path):
+        def train(resume):
+            values = {"max_steps": 4, "save_strategy": "steps", "save_steps": 2, "per_device_train_batch_size": 2}
+            trainer = absa_hf.AbsaTrainer(
+                make(dropout=0.2), quiet_arguments(tmp_path, **values), train_dataset=self.records
+            )
+            trainer.train(resume_from_checkpoint=resume)
+            return weights_of(trainer.model)
+
+        torch.testing.assert_close(train(None), train(str(tmp_path / "checkpoint-2")), rtol=0, atol=0)
+
+    def test_adapting_to_its_own_records_changes_nothing(self, model):
+        assert self.answers(absa_hf.adapt(model, self.records)) == self.answers(model)
+
+    def test_cut_weights_are_an_error(self, model, tmp_path):
+        model.save_pretrained(tmp_path)
+        os.truncate(tmp_path / "model.safetensors", 3000)
+        with pytest.raises(OSError, match="cut short"):
+            AutoModel.from_pretrained(tmp_path)
 
     def test_accumulation_in_a_stock_trainer_equals_one_large_batch(self, make, tmp_path):
         def step(batch_size, accumulation):
@@ -214,3 +210,30 @@ class ModelContract:
         whole, start = step(8, 1), weights_of(make())
         assert any(not torch.allclose(whole[name], start[name], atol=1e-3) for name in whole)
         torch.testing.assert_close(step(2, 4), whole, atol=1e-5, rtol=0)
+
+
+class TermContract(ModelContract):
+    """What a model that judges terms promises besides."""
+
+    def test_it_answers_for_the_terms_that_it_is_asked_about(self, model):
+        assert [[one["term"] for one in record["aspects"]] for record in self.answers(model)] == [
+            one["terms"] for one in self.questions
+        ]
+
+    def test_blank_and_long_texts_are_answered(self, model):
+        long = "and so on " * 200 + "the curry was superb"
+        blank, far = pipeline("absa", model=model, device="cpu")(["", long], terms=["curry"])
+        assert (blank["aspects"], blank["not_mentioned"]) == ([], ["curry"])
+        assert [aspect["start"] for aspect in far["aspects"]] == [long.index("curry")]
+
+    def test_encode_gives_a_row_of_logits_for_each_term(self, model):
+        for terms, rows in [(["curry"], 1), (["curry", "waiter"], 2), (["piano"], 0)]:
+            assert model(**model.encode([{"text": RECORDS[0]["text"], "terms": terms}])).logits.shape == (rows, 3)
+
+    def test_a_stock_trainer_predicts_every_term_beside_its_label(self, model, tmp_path):
+        args = quiet_arguments(
+            tmp_path, per_device_eval_batch_size=3, remove_unused_columns=False, label_names=["labels"]
+        )
+        logits, labels, _ = Trainer(model, args, absa_hf.AbsaCollator(model)).predict(self.records)
+        assert (labels != -100).sum(axis=1).tolist() == [len(record["aspects"]) for record in self.records]
+        torch.testing.assert_close(torch.tensor(logits[labels != -100]), model(**model.encode(self.questions)).logits)

@@ -5,8 +5,10 @@ import string
 
 import torch
 import transformers
-from samples import RECORDS
+from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+from absa_hf import ARCHITECTURES
 
 FAMILIES = ["bert", "roberta", "deberta-v2", "modernbert", "distilbert"]
 WORDS = sorted({word for record in RECORDS for word in re.findall(r"\w+", record["text"].lower())})
@@ -75,3 +77,21 @@ def save_encoder(family, folder):
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def tiny_model(architecture, encoder):
+    """An untrained model without dropout that has much to say about any text."""
+    settings = {
+        "joint": {"head_size": 16, "term_threshold": 0.01},
+        "ram": {"hidden_size": 8},
+        "hier-gcn": {"threshold": 0.1},
+        "man": {"hidden_size": 8},
+        "milnet": {"filters": 6},
+    }
+    torch.manual_seed(0)
+    own = settings.get(architecture, {})
+    return ARCHITECTURES[architecture].from_encoder(encoder, records=BY_ARCHITECTURE[architecture], dropout=0, **own)
+
+
+def questions_for(model):
+    return QUESTIONS if "terms" in model.serves else [{"text": one["text"]} for one in QUESTIONS]

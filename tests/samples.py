@@ -20,3 +20,49 @@ RECORDS = [
     record("A superb keyboard.", ("keyboard", "positive", "superb")),
 ]
 QUESTIONS = [{"text": one["text"], "terms": [aspect["term"] for aspect in one["aspects"]]} for one in RECORDS]
+
+
+def rated(text, stars, **categories):
+    """A record with stars for the whole review and for some categories."""
+    return {
+        "text": text,
+        "rating": stars,
+        "aspects": [{"category": name, "rating": own} for name, own in categories.items()],
+    }
+
+
+def discussed(text, **categories):
+    """A record that lists all of its categories, with their sentiments."""
+    aspects = [{"category": name, "sentiment": sentiment} for name, sentiment in categories.items()]
+    return {"text": text, "aspects": aspects, "complete": ["categories"]}
+
+
+TEXTS = [one["text"] for one in RECORDS[:7]] + ["A superb bar. Slow service."]
+DISCUSSED = [
+    discussed(TEXTS[0], food="positive", service="negative"),
+    discussed(TEXTS[1], room="positive"),
+    discussed(TEXTS[2], food="neutral"),
+    discussed(TEXTS[3], room="negative"),
+    discussed(TEXTS[4]),
+    discussed(TEXTS[5], service="negative"),
+    discussed(TEXTS[6], food="positive"),
+    discussed(TEXTS[7], food="positive", service="negative"),
+]
+RATED = [
+    rated(TEXTS[0], 3, food=5, service=1),
+    rated(TEXTS[1], 5, room=4),
+    rated(TEXTS[2], 3, food=3),
+    rated(TEXTS[3], 1, room=2, service=5),
+    rated(TEXTS[4], 3),
+    rated(TEXTS[5], 1, service=1, food=2),
+    rated(TEXTS[6], 5, food=4, room=5),
+    rated(TEXTS[7], 5, food=5, service=2),
+]
+BY_ARCHITECTURE = {
+    "joint": RECORDS,
+    "lsa": RECORDS,
+    "ram": RECORDS,
+    "hier-gcn": DISCUSSED,
+    "man": RATED,
+    "milnet": RATED,
+}

@@ -5,30 +5,10 @@ from pathlib import Path
 
 import pytest
 from checks import assert_same, spans_of
-from samples import RECORDS
+from samples import RECORDS, TEXTS
 from transformers import AutoModel
 
 from absa_hf import evaluate_model
-from absa_hf.cli import main
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch, checkpoint, encoder):
-    """Run a command line in a folder that holds `labels.jsonl` and `reviews.csv`."""
-    monkeypatch.chdir(tmp_path)
-    Path("labels.jsonl").write_text("".join(json.dumps(record) + "\n" for record in RECORDS))
-    Path("reviews.csv").write_text('id;Review;rating\n007;"Great wine; slow service.";5\n8;;1\n')
-
-    def run(line, *more):
-        arguments = [{"MODEL": checkpoint, "ENCODER": encoder}.get(word, word) for word in line.split()]
-        capsys.readouterr()
-        try:
-            status = main([*arguments, *more])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def records(output):
@@ -79,7 +59,55 @@ def test_an_output_file_is_whole_and_never_replaced_unasked(run):
 def test_evaluate(run, absa):
     expected = evaluate_model(absa.model, RECORDS)
     assert json.loads(run("evaluate labels.jsonl --model MODEL --json")[1]) == expected
-    assert f"accuracy  {expected['accuracy']:6.1%}" in run("evaluate labels.jsonl --model MODEL")[1]
+    out = run("evaluate labels.jsonl --model MODEL --mistakes wrong.jsonl")[1]
+    assert f"accuracy  {expected['accuracy']:6.1%} [" in out and "as negative" in out and "spurious" in out
+    wrong = [one for one in records(Path("wrong.jsonl").read_text()) if one["task"] == "given_term"]
+    assert len(wrong) == round(11 * (1 - expected["accuracy"])) > 0
+    details = json.loads(run("evaluate labels.jsonl --model MODEL --json --details")[1])
+    assert sum(cell["count"] for cell in details["confusion"]["given_term"]) == 11
+
+
+@pytest.mark.parametrize(
+    ("how", "score", "shown"),
+    [
+        ("man --encoder ENCODER", "category_macro_f1", "food"),
+        ("man --vectors random --aspect-columns none --set embedding_size=8", "overall_accuracy", "(overall)"),
+        ("milnet --encoder ENCODER", "rating_error", "(segment)"),
+        (
+            "milnet --encoder ENCODER --lora 2 --set segment_encoder=transformer segments=clauses",
+            "rating_error",
+            "rated",
+        ),
+        ("hier-gcn --encoder ENCODER --set threshold=0", "category_sentiment_f1", "food"),
+    ],
+)
+def test_a_csv_trains_with_one_command(run, monkeypatch, how, score, shown):
+    food = ["negative", "positive"] if "hier" in how else [2, 4]
+    rows = [f'{index},"{text}",{1 + 4 * (index % 2)},{food[index % 2]}' for index, text in enumerate(TEXTS)]
+    Path("stars.csv").write_text("\n".join(["id,Review,Stars,food", *rows]))
+    status, _, err = run(f"train {how} --train stars.csv --output-dir out --max-steps 2")
+    assert status == 0, err
+    assert score in json.loads(run("evaluate stars.csv --model out --json")[1])
+    assert run("evaluate stars.csv --model out")[0] == 0
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True)
+    assert shown in run("predict --model out --text wine")[1]
+
+
+def test_going_on_with_other_labels(run, absa):
+    Path("own.csv").write_text(
+        "text,term,label\n" + "".join(f"wine {n},wine,{['positive', 'awful'][n % 2]}\n" for n in range(9))
+    )
+    assert run("train joint --train own.csv --from MODEL --output-dir out --max-steps 1 --learning-rate 0")[0] == 0
+    model = AutoModel.from_pretrained("out")
+    assert (model.config.labels, model.config.finds_opinions) == (["awful", "positive"], True)
+    assert model.encoder.embeddings.word_embeddings.weight.equal(absa.model.encoder.embeddings.word_embeddings.weight)
+    assert (model.reader.classifier.weight[1] - absa.model.reader.classifier.weight[2]).abs().max() < 2e-3
+
+
+def test_early_stopping(run):
+    line = "train ram --train labels.jsonl --encoder ENCODER --output-dir out --max-steps 50 --eval-steps 1"
+    assert run(line, "--learning-rate", "0", "--early-stopping", "2")[0] == 0
+    assert "`steps=3`" in Path("out/README.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -93,10 +121,10 @@ def test_evaluate(run, absa):
         "ram --vectors random --set embedding_size=8 hidden_size=8",
     ],
 )
-def test_train_then_predict(run, how):
+def test_train_then_predict(run, caplog, how):
     status, out, err = run(f"train {how} --train labels.jsonl --output-dir out --num-train-epochs 2 --seed 3")
     assert status == 0, err
-    assert "Training: 7 records" in err and "accuracy" in out
+    assert "Training: 7 records; terms: " in caplog.text and "accuracy" in out
     assert {path.suffix for path in Path("out").iterdir()} == {".json", ".py", ".safetensors", ".md"}
     assert spans_of(records(run("predict --model out --terms wine --text wine")[1])[0]) == [("wine", 0, 4)]
     config = AutoModel.from_pretrained("out").config
@@ -121,10 +149,8 @@ def test_an_interrupted_run_is_resumed_and_never_overwritten(run):
 def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, finds):
     Path("plain.json").write_text("".join(json.dumps(record | {"complete": None}) + "\n" for record in RECORDS))
     Path("dev.jsonl").write_text(json.dumps(RECORDS[0]))
-    _, _, err = run(
-        f"train joint --train plain.json --dev dev.jsonl --encoder ENCODER --output-dir out --max_steps 1 {flag}"
-    )
-    assert "Left out 1 training records" in err
+    run(f"train joint --train plain.json --dev dev.jsonl --encoder ENCODER --output-dir out --max_steps 1 {flag}")
+    assert "Left out 1 training records" in caplog.text
     assert (
         ("taken to list all terms and opinions" in caplog.text)
         == ("not to find any" not in caplog.text)
@@ -143,10 +169,15 @@ def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, f
         ("predict reviews.csv --text-column body", "only 'id', 'Review', 'rating'"),
         ("predict reviews.csv --encoding klingon", "no encoding 'klingon'"),
         ("predict reviews.csv --device cuda:99", "no device 'cuda:99'"),
-        ("predict reviews.csv -o out.csv", ".jsonl"),
+        ("predict reviews.csv -o out.txt", ".jsonl"),
         ("predict reviews.csv --model ./nowhere", "Cannot load the model './nowhere'"),
         ("predict reviews.csv --model ENCODER", "not an ABSA one"),
-        ("evaluate reviews.csv --model MODEL", "no known format"),
+        ("evaluate reviews.csv --model MODEL", "They label only reviews"),
+        ("predict reviews.csv --model MODEL --categories a", "cannot serve `categories`"),
+        ("train hier-gcn --train labels.jsonl --output-dir out", "no category with a sentiment"),
+        ("train joint --output-dir out", "--train"),
+        ("train joint --train labels.jsonl --output-dir out --from MODEL --encoder ENCODER", "Give one of them"),
+        ("report reviews.csv", "Run `absa-hf predict` on it first"),
         ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --metric-for-best-model f1", "macro_f1"),
         ("train joint --train labels.jsonl --output-dir out --encoder ENCODER --set term_threshold=40", "0 to 1"),
         ("train joint --train labels.jsonl --output-dir out --encoder ./nowhere", "no folder ./nowhere"),
@@ -163,6 +194,6 @@ def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, f
 )
 def test_a_mistake_gets_one_clear_line(run, line, message):
     status, out, err = run(line)
-    (error,) = [one for one in err.splitlines() if not one.startswith(("Training:", "Dev:"))]
+    (error,) = err.splitlines()
     assert status in (1, 2) and not out
     assert "error: " in error and message in error

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 from checks import assert_same, assert_well_formed
-from contract import ModelContract
+from contract import TermContract
 from encoders import FAMILIES
 from samples import RECORDS, record
 from transformers import pipeline
@@ -13,7 +13,7 @@ from absa_hf.core.tagging import best_spans, tag_labels, without_overlaps
 _ = -100
 
 
-class TestContract(ModelContract):
+class TestContract(TermContract):
     def build(self, encoder, **settings):
         return JointModel.from_encoder(encoder, records=RECORDS, **{"head_size": 32, "dropout": 0} | settings)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from checks import as_tensor, assert_same, quiet_arguments
-from contract import ModelContract
+from contract import TermContract
 from encoders import FAMILIES
 from samples import QUESTIONS, RECORDS, record
 from transformers import pipeline
@@ -20,12 +20,12 @@ PARSED = {"text": "The gumbo was superb .", "terms": ["gumbo"]}
 WORDS, HEADS = [[0, 3], [4, 9], [10, 13], [14, 20], [21, 22]], [1, 3, 3, 3, 4]
 
 
-class TestContract(ModelContract):
+class TestContract(TermContract):
     def build(self, encoder, **settings):
         return LsaModel.from_encoder(encoder, records=RECORDS, **settings)
 
 
-class TestContractOfP(ModelContract):
+class TestContractOfP(TermContract):
     def build(self, encoder, **settings):
         return LsaModel.from_encoder(encoder, records=RECORDS, variant="P", **settings)
 

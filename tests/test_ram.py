@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from checks import as_tensor, assert_same
-from contract import ModelContract
+from contract import TermContract
 from samples import RECORDS
 from torch import nn
 from transformers import AutoModel, pipeline
@@ -17,14 +17,14 @@ from absa_hf.core.terms import signed_offsets
 TINY = {"hidden_size": 12, "episode_size": 10, "dropout": 0}
 
 
-class TestContract(ModelContract):
+class TestContract(TermContract):
     learning_rate = 1e-2
 
     def build(self, encoder, **settings):
         return RamModel.from_encoder(encoder, records=RECORDS, **TINY | settings)
 
 
-class TestContractWithItsOwnWords(ModelContract):
+class TestContractWithItsOwnWords(TermContract):
     learning_rate = 1e-2
 
     def build(self, encoder, **settings):

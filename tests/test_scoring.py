@@ -1,7 +1,9 @@
+import evaluate
 import pytest
-from samples import record
+from samples import RECORDS, record
 
-from absa_hf import score
+from absa_hf import AbsaEvaluator, evaluate_model, metric_path, score
+from absa_hf.evaluation.scoring import compare
 
 TEXT = "good soup, bad tea, odd cake, a spoon"
 GOLD = record(
@@ -66,3 +68,56 @@ def test_predictions_must_line_up():
         score([GOLD], [GOLD, GOLD])
     with pytest.raises(ValueError, match="same order"):
         score([record("other")], [GOLD])
+
+
+def test_rated_categories_are_averaged_by_category():
+    def rated(overall, **own):
+        return {
+            "text": "a",
+            "sentiment": overall,
+            "aspects": [{"category": name, "sentiment": one} for name, one in own.items()],
+        }
+
+    gold = [rated("good", food="good", room="bad", pool="bad"), rated("bad", food="bad")]
+    answers = [rated("good", food="good", room="bad"), rated("good", food="good", room="good")]
+    # Food has F1s of 2/3 and 0, and the room 1. The pool is not one of the model's, and the second room has no label.
+    expected = {
+        "category_accuracy": 2 / 3,
+        "category_macro_f1": 2 / 3,
+        "overall_accuracy": 1 / 2,
+        "overall_macro_f1": 1 / 3,
+    }
+    assert score(answers, gold) == pytest.approx(expected)
+
+
+def test_stars():
+    answers, gold = ([{"text": "a", "rating": one} for one in stars] for stars in ([5, 3, 1], [5, 4, 5]))
+    assert score(answers, gold) == pytest.approx({"rating_accuracy": 1 / 3, "rating_error": 5 / 3})
+
+
+def test_the_bootstrap_resamples_whole_records():
+    def interval(terms):
+        right, wrong = (
+            [record("a b c d", *((one, label) for one in terms), complete=[])] for label in ("positive", "negative")
+        )
+        return compare(right * 200 + wrong * 200, right * 400).intervals()["accuracy"]
+
+    assert interval("a") == interval("abcd") == pytest.approx((0.451, 0.549), abs=0.007)
+
+
+def test_the_evaluate_module_and_the_evaluator(absa, tmp_path):
+    metric = evaluate.load(metric_path("aspects"), cache_dir=str(tmp_path))
+    answers = [answer | {"id": 7} for answer in absa([one["text"] for one in RECORDS])]
+    assert metric.compute(predictions=answers, references=RECORDS) == score(answers, RECORDS) != {}
+    metric.add(prediction=GOLD, reference=GOLD)
+    assert metric.compute()["triplet_f1"] == 1
+
+    expected = evaluate_model(absa.model, RECORDS)
+    assert AbsaEvaluator().compute(absa, RECORDS).items() > expected.items()
+    accuracy = AbsaEvaluator().compute(absa.model, RECORDS, strategy="bootstrap", n_resamples=50)["accuracy"]
+    assert (
+        accuracy["confidence_interval"][0]
+        < accuracy["score"]
+        == expected["accuracy"]
+        < accuracy["confidence_interval"][1]
+    )

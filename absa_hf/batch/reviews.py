@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]
     """Whether a text file is a table all the same, as one that Excel saves with tabs is. A title may come first."""
     lines = (line for _, line in numbered_lines(path, encoding) if line.strip())
     head = [next(lines, "") for _ in range(4)]
-    for index, (first, second) in enumerate(zip(head, head[1:], strict=False)):
+    for index, (first, second) in enumerate(pairwise(head)):
         for separator in SEPARATORS:
             names = first.split(separator)
             short = all(len(name.split()) <= 3 for name in names)

@@ -24,9 +24,9 @@ def run(options: argparse.Namespace) -> None:
         pass
 
     (given,) = parse_training(TrainingParser(TrainingArguments, prog="absa-hf train"), options.rest)
-    own = (options_of(options, kind) for kind in (ModelArguments, DataArguments, RunArguments))
+    start, data, how = (options_of(options, kind) for kind in (ModelArguments, DataArguments, RunArguments))
     trainer, scores = run_training(
-        ARCHITECTURES[options.architecture], *own, given | {"output_dir": options.output_dir}
+        ARCHITECTURES[options.architecture], start, data, how, given | {"output_dir": options.output_dir}
     )
     if trainer.args.should_save:
         pushed = f", and pushed it to {trainer.hub_model_id}" if trainer.args.push_to_hub else ""

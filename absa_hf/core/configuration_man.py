@@ -34,11 +34,11 @@ class ManConfig(WordVectorConfig):
         attention_scale: The factor on the scores after their tanh. At the published 1, no word can get more than 7.4
             times another's weight.
         aspect_weight: The factor of the aspects' cross-entropies in the loss.
-        delta: How many of those count, the smallest first. By default all.
-        delta_per_review: Choose them in each review, not by their means over the batch.
+        aspects_counted: The paper's delta: how many of those count, the smallest first. By default all.
+        count_per_review: Choose them in each review, not by their means over the batch.
         self_orthogonal: The factor of the term that keeps the aspects' self-attentions apart.
         position_orthogonal: The same for the second attention.
-        orthogonality: `identity` is the published term, which also asks for peaks; `cosine` penalises overlap only.
+        orthogonality: `cosine` penalises overlap only; `identity` is the published term, which also asks for peaks.
         l2: The factor of the weights' squared norm.
         dropout: Applied to the LSTM's input and to the aspects' vectors.
         ranking: What `influence` is: an aspect's `contribution` to the margin of the overall verdict, or the
@@ -61,17 +61,17 @@ class ManConfig(WordVectorConfig):
     renormalize: bool = True
     attention_scale: float | int = 3.0
     aspect_weight: float | int = 0.5
-    delta: int | None = None
-    delta_per_review: bool = False
-    self_orthogonal: float | int = 0.5
-    position_orthogonal: float | int = 0.5
-    orthogonality: Literal["identity", "cosine"] = "identity"
+    aspects_counted: int | None = None
+    count_per_review: bool = False
+    self_orthogonal: float | int = 0.02
+    position_orthogonal: float | int = 0.02
+    orthogonality: Literal["identity", "cosine"] = "cosine"
     l2: float | int = 1e-6
     dropout: float | int = 0.2
     ranking: Literal["contribution", "attention"] = "contribution"
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_range(self, 1, math.inf, "max_positions", "hidden_size", "embedding_size", "delta")
+        check_range(self, 1, math.inf, "max_positions", "hidden_size", "embedding_size", "aspects_counted")
         factors = "aspect_weight", "self_orthogonal", "position_orthogonal", "attention_scale"
         check_range(self, 0, math.inf, "position_size", *factors)
         check_range(self, 0, 1, "dropout", "l2")

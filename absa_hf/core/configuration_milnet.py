@@ -70,7 +70,7 @@ class MilnetConfig(WordVectorConfig):
     @property
     def weights(self) -> list[float]:
         """The polarity of each class."""
-        count = self.num_labels
+        count = len(self.labels)
         return (
             self.class_weights if len(self.class_weights) == count else [2 * c / (count - 1) - 1 for c in range(count)]
         )

@@ -20,6 +20,7 @@ from .inputs import Request, asked_of, gold_request, read_request
 from .publishing import publish
 from .records import Record, gold_record, gold_terms
 from .terms import label_settings, label_tensors
+from .words import fold
 
 if TYPE_CHECKING:
     from .pipeline_absa import AbsaPipeline  # noqa: F401 (this line makes every save copy the file)
@@ -151,6 +152,13 @@ class AbsaModel(PreTrainedModel):
         """The configuration values that follow from the training data."""
         return label_settings((term["sentiment"] for one in records for term in gold_terms(one).values()), "terms")
 
+    def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
+        """The `settings_for` further training data, less what would make the model forget something that it can do."""
+        own = {name: getattr(self.config, name) for name in derived}
+        if {*map(fold, derived.get("categories", ()))} <= {*map(fold, own.get("categories", ()))}:
+            derived = derived | {name: value for name, value in own.items() if name == "categories"}
+        return derived | {name: True for name, value in own.items() if value is True}
+
     def request(self, item: Any, **asked: Any) -> Request:
         """Check one input. What the input itself asks for takes the place of `asked`."""
         asked |= asked_of(item)
@@ -256,7 +264,7 @@ class AbsaModel(PreTrainedModel):
             if pushes:
                 self.push_to_hub(**hub)
 
-    def push_to_hub(self, repo_id: str, *, card: Any = None, **options: Any) -> Any:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, *, card: Any = None, **options: Any) -> Any:
         """Push a complete checkpoint, with transformers' usual options.
 
         Without a `card`, the repository keeps its own, or gets a new one that has no scores.

@@ -151,7 +151,9 @@ class HierGcnModel(AbsaModel):
 
         identity = torch.eye(m, device=x.device, dtype=self.category_graph.dtype)
         category_graph = self.category_graph if config.category_graph else identity
-        sentiment_graphs = self.sentiment_graphs if config.sentiment_graph else identity.expand(config.num_labels, m, m)
+        sentiment_graphs = (
+            self.sentiment_graphs if config.sentiment_graph else identity.expand_as(self.sentiment_graphs)
+        )
         for layer in self.layers:
             x, s = layer(x, s, category_graph, sentiment_graphs)
 
@@ -198,7 +200,7 @@ class HierGcnModel(AbsaModel):
         return settings
 
     def count(self, records: Sequence[Record]) -> None:
-        graphs = count_graphs(category_labels(records, self.config), self.config.num_labels)
+        graphs = count_graphs(category_labels(records, self.config), len(self.config.labels))
         self.category_graph, self.sentiment_graphs = (graph.to(self.category_graph) for graph in graphs)
 
     def training_defaults(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .inputs import Request
 from .layers import IGNORE, BiRnn, masked_softmax, mean_loss
 from .passages import token_ids, tokenize
 from .processing_man import Review, rating_labels, rating_settings, read_verdicts, with_sentiments
-from .records import NO_VERDICT, Record, prediction
+from .records import NO_VERDICT, SENTIMENTS, Record, prediction
 from .terms import token_tensors
 from .word_vectors import WordVectorModel
 
@@ -48,7 +48,11 @@ class ManOutput(ModelOutput):
 
 
 class Bilinear(nn.Module):
-    """Each aspect's scores tanh(left' W right + b)."""
+    """Each aspect's scores tanh(left' W right + b).
+
+    W is stored times the root of its size. Without that, Adam's first steps saturate the tanh, and the attention stays
+    flat for good.
+    """
 
     def __init__(self, aspects: int, left_size: int, right_size: int) -> None:
         super().__init__()
@@ -59,11 +63,11 @@ class Bilinear(nn.Module):
         """From `(batch, i, size)` and `(batch, j, size)` to `(batch, aspects, i, j)`, or its `diagonal` i = j."""
         projected = (left @ matrix for matrix in self.weight)
         scores = [(one * right).sum(dim=-1)[:, None] if diagonal else one @ right.mT for one in projected]
-        return (torch.stack(scores, dim=1).float() + self.bias[:, None, None]).tanh()
+        return (torch.stack(scores, dim=1).float() * self.weight[0].numel() ** -0.5 + self.bias[:, None, None]).tanh()
 
     def reset_parameters(self) -> None:
         """Scores that start well inside the tanh's range."""
-        initialization.normal_(self.weight, std=1 / self.weight.shape[1])
+        initialization.normal_(self.weight, std=0.1)
         initialization.zeros_(self.bias)
 
 
@@ -202,7 +206,8 @@ class ManModel(WordVectorModel):
         if aspect_labels is not None and config.categories:
             rated = aspect_labels != IGNORE
             losses = functional.cross_entropy(output.aspect_logits.float().mT, aspect_labels, reduction="none")
-            total = total + config.aspect_weight * smallest_losses(losses, rated, config.delta, config.delta_per_review)
+            counted = smallest_losses(losses, rated, config.aspects_counted, config.count_per_review)
+            total = total + config.aspect_weight * counted
             taught = taught | rated.any(dim=1)
         cosine = config.orthogonality == "cosine"
         penalty = config.l2 * self.squared_norm() + config.self_orthogonal * overlap(output.self_attention, cosine)
@@ -213,6 +218,11 @@ class ManModel(WordVectorModel):
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         return rating_settings(records)
+
+    def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
+        """On the same scale, a model that has a neutral label keeps it."""
+        keeps = derived.get("star_scale") == self.config.star_scale and self.config.labels == list(SENTIMENTS)
+        return super().adapted_settings(derived) | ({"least_stars": self.config.least_stars} if keeps else {})
 
     def training_defaults(self) -> dict[str, Any]:
         return {"learning_rate": 3e-3, "epochs": 4}

@@ -37,7 +37,7 @@ def rating_settings(records: Sequence[Record]) -> dict[str, Any]:
             "MAN learns from a verdict on each whole review. Give the records a `rating` or a `sentiment`."
         )
     items = [item for record in records for item in (record, *filter(_has_category, record["aspects"]))]
-    words = {item.get("sentiment") for item in items} - {None, CONFLICT}
+    words = {item["sentiment"] for item in items if item.get("sentiment")} - {CONFLICT}
     settings: dict[str, Any] = {"categories": category_names(records)}
     if not (stars := [item["rating"] for item in items if item.get("rating") is not None]):
         return settings | label_settings(words, "reviews")

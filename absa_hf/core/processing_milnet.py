@@ -34,7 +34,7 @@ class Document:
 
 def class_settings(records: Sequence[Record]) -> dict[str, Any]:
     """The classes in rising order and their polarities: the records' stars or, failing those, their sentiments."""
-    if ratings := sorted({record.get("rating") for record in records} - {None}):
+    if ratings := sorted({record["rating"] for record in records if record.get("rating") is not None}):
         if len(ratings) > MAX_RATINGS:
             raise ValueError(
                 f"The records have {len(ratings)} different ratings, and each is a class; the limit is {MAX_RATINGS}. "
@@ -47,7 +47,7 @@ def class_settings(records: Sequence[Record]) -> dict[str, Any]:
             "class_weights": weights,
             "star_scale": scale,
         }
-    words = {record.get("sentiment") for record in records} - {None, CONFLICT}
+    words = {record["sentiment"] for record in records if record.get("sentiment")} - {CONFLICT}
     if not words or not words <= set(SENTIMENTS):
         raise ValueError(
             f"MILNET learns from ordered verdicts on whole reviews, and the records have {sorted(words) or 'none'}. "

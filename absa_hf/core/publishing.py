@@ -35,7 +35,8 @@ def publish(
     with TemporaryDirectory() as folder:
         model.save_pretrained(folder, max_shard_size=max_shard_size)
         if card is not None:
-            card.data.tags = list(dict.fromkeys([*(card.data.tags or []), *(model.model_tags or []), *(tags or [])]))
+            every = [*(card.data.get("tags") or []), *(model.model_tags or []), *(tags or [])]
+            card.data["tags"] = list(dict.fromkeys(every))
             card.save(Path(folder, "README.md"))
         return api.upload_folder(
             repo_id=repo_id,

@@ -29,7 +29,7 @@ def label_studio_rows(source: Any, tasks: Sequence[Located], text_column: str | 
     rows = []
     for number, task in tasks:
         data = task["data"] if isinstance(task.get("data"), dict) else task
-        text = data[find_column(source, list(data), "text", text_column, number)]
+        text = data[str(find_column(source, list(data), "text", text_column, number))]
         with at_line(source, number):
             results = _results(source, number, task)
             rows += [(number, {"text": text, **row}) for row in ([] if results is None else _rows(results))]

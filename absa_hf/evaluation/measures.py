@@ -1,6 +1,6 @@
 """The scores, from counts of outcomes."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from statistics import mean
 from typing import Any, NamedTuple
@@ -52,8 +52,8 @@ def task_scores(name: str, counts: Mapping[Cell, float]) -> dict[str, float]:
 
 def label_scores(counts: Mapping[Cell, float]) -> dict[tuple[str, Any], dict[str, float]]:
     """The precision, recall, F1 and gold `count` of each label of each group."""
-    wanted: dict[Any, float] = Counter()
-    found: dict[Any, float] = Counter()
+    wanted: dict[Any, float] = defaultdict(int)
+    found: dict[Any, float] = defaultdict(int)
     for (group, gold, predicted), count in counts.items():
         wanted[group, gold] += count
         found[group, predicted] += count

@@ -58,21 +58,18 @@ def _found_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
 
     found = {span: term for span, term in gold_terms(prediction).items() if span in wanted or not maybe_masked(*span)}
     for span in sorted({*wanted, *found}):
-        words, sides = text[slice(*span)], (wanted.get(span), found.get(span))
-        yield Outcome("term", words, *(side and FOUND for side in sides))
-        if span in wanted and wanted[span]["sentiment"] is None:
+        words, gold, answer = text[slice(*span)], wanted.get(span), found.get(span)
+        yield Outcome("term", words, gold and FOUND, answer and FOUND)
+        if gold and gold["sentiment"] is None:
             continue
-        labels = [side and (side["sentiment"] or "none") for side in sides]
-        yield Outcome("term_sentiment", words, *labels)
-        gold, predicted = (side["opinions"] if side else set() for side in sides)
-        if with_opinions and None not in gold:
-            for opinion in sorted(gold | predicted, key=lambda place: place or ()):
-                subject = f"{words}: {text[slice(*opinion)]}" if opinion else words
+        label, answered = gold and gold["sentiment"], answer and (answer["sentiment"] or "none")
+        yield Outcome("term_sentiment", words, label, answered)
+        gold_places, places = gold["opinions"] if gold else set(), answer["opinions"] if answer else set()
+        if with_opinions and None not in gold_places:
+            for place in sorted(gold_places | places, key=lambda place: place or ()):
+                subject = f"{words}: {text[slice(*place)]}" if place else words
                 yield Outcome(
-                    "triplet",
-                    subject,
-                    labels[0] if opinion in gold else None,
-                    labels[1] if opinion in predicted else None,
+                    "triplet", subject, label if place in gold_places else None, answered if place in places else None
                 )
 
 
@@ -92,16 +89,16 @@ def _categories(prediction: Record, reference: Record) -> Iterator[Outcome]:
             yield Outcome("given_category", name, sentiment, rated.get(name), name)
 
     names = {*wanted, *found}
-    for record, listed in [(prediction, found), (reference, wanted)]:
+    for record, listed in [(prediction, set(found)), (reference, set(wanted))]:
         if "categories" not in record["complete"]:
             names &= {*listed, *map(fold, record["not_mentioned"])}
     for name in sorted(names):
         yield Outcome("category", name, FOUND if name in wanted else None, FOUND if name in found else None)
         gold = wanted.get(name)
         if gold is not None or name not in wanted:
-            first, *others = sorted(found.get(name) or [None], key=lambda label: (label != gold, label))  # type: ignore[list-item]
-            yield Outcome("category_sentiment", name, gold, first)
-            yield from (Outcome("category_sentiment", name, None, label) for label in others)
+            labels = sorted(found.get(name, ()), key=lambda label: (label != gold, label))
+            yield Outcome("category_sentiment", name, gold, labels[0] if labels else None)
+            yield from (Outcome("category_sentiment", name, None, label) for label in labels[1:])
 
 
 def _segments(record: Record) -> dict[Span, str]:

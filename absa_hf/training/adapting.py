@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from ..core.modeling_absa import AbsaModel
 from ..core.records import gold_record
-from ..core.words import fold
 
 Model = TypeVar("Model", bound=AbsaModel)
 
@@ -18,15 +17,9 @@ def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -
     no new category, the model keeps all of its own. `settings` change the configuration.
     """
     gold, old = [gold_record(record) for record in records], model.config
-    derived = type(model).checked_settings(gold, settings)
-    for name, value in derived.items():
-        if value is False and name not in settings:  # what the model has learnt to do, it goes on doing
-            derived[name] = getattr(old, name)
-    known = getattr(old, "categories", None)
-    if known and "categories" not in settings and {*map(fold, derived["categories"])} <= {*map(fold, known)}:
-        derived["categories"] = known
+    derived = model.adapted_settings(model.settings_for(gold)) | model.checked_settings(None, settings)
     kept = {name: value for name, value in vars(copy.deepcopy(old)).items() if name in old.__dataclass_fields__}
-    kept |= {"label2id": None} | ({"id2label": None} if "least_stars" in derived else {})
+    kept |= {"id2label": None, "label2id": None}
     adapted = type(model)(type(old)(**kept | derived))
     adapted.tokenizer = model.tokenizer
 
@@ -40,6 +33,6 @@ def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -
                 weights[name][row] = tensor[old_row]
         elif weights[name].shape == tensor.shape:
             weights[name].copy_(tensor)
-    if labels != old.labels or derived.get("categories") != known:
+    if labels != old.labels or derived.get("categories") != getattr(old, "categories", None):
         adapted.count(gold)
     return adapted.train()

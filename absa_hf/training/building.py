@@ -18,11 +18,10 @@ def build_model(
     """A new or an adapted model. It has the labels of the dev records too, and all else from the training records."""
     if sum(start is not None for start in (options.encoder, options.from_model, options.vectors)) > 1:
         raise ValueError("--encoder, --from and --vectors each say where to start. Give one of them.")
-    derived = architecture.settings_for([*train, *dev])
-    labels = {
-        name: derived[name] for name in ("id2label", "class_weights", "star_scale", "least_stars") if name in derived
-    }
-    settings = labels | dict(map(setting, options.set or ()))
+    own, both = architecture.settings_for(train), architecture.settings_for([*train, *dev])
+    names = ("id2label", "class_weights", "star_scale", "least_stars")
+    settings = {name: both[name] for name in names if name in both and both[name] != own.get(name)}
+    settings |= dict(map(setting, options.set or ()))
     model: AbsaModel
     if options.from_model is not None:
         if not isinstance(start := load_model(options.from_model), architecture):

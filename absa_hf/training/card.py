@@ -60,9 +60,13 @@ def model_card(
         if key in row
     ]
     tags = ["absa", "aspect-based-sentiment-analysis", config.model_type, *metadata.pop("tags", ())]
-    usual = {"base_model": config.encoder_name, "language": config.language, "library_name": "transformers"}
+    usual: dict[str, Any] = {
+        "base_model": config.encoder_name,
+        "language": config.language,
+        "library_name": "transformers",
+    }
     usual |= {"datasets": list(map(_slug, datasets)) or None, "eval_results": results or None}
-    data = ModelCardData(**usual | metadata, model_name=name.rpartition("/")[2], tags=tags)  # type: ignore[arg-type]
+    data = ModelCardData(**usual | metadata, model_name=name.rpartition("/")[2], tags=tags)
 
     inherited = {field.name for field in dataclasses.fields(AbsaConfig)} | {"categories"}
     environment = Environment(trim_blocks=True, lstrip_blocks=True)

@@ -58,8 +58,10 @@ class AbsaTrainer(Trainer):
             raise ValueError("That `hub_strategy` would publish the optimizer's pickles. Use 'every_save' or 'end'.")
         self.datasets = [getattr(getattr(train_dataset, "info", None), "dataset_name", None) or "custom"]
         """The names of the training data, for the card."""
-        self.facts: dict[str, Any] = {"lora_rank": layer.r[ADAPTER] for layer in lora_layers(model).values()}
+        self.facts: dict[str, Any] = {}
         """What the card says of the run, besides its arguments."""
+        if layers := list(lora_layers(model).values()):
+            self.facts["lora_rank"] = layers[0].r[ADAPTER]
         args.remove_unused_columns = False
         args.label_names = ["labels"]
         args.dataloader_pin_memory &= args.device.type == "cuda"

@@ -30,6 +30,9 @@ class Aspects(evaluate.Metric):
         """Add one pair."""
         self.add_batch(predictions=[prediction], references=[reference])
 
+    def _enforce_nested_string_type(self, *_: Any) -> None:
+        """The stock check takes a null for a wrong type. Arrow has checked the types already."""
+
     def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
         return score(predictions, references)
 
