@@ -1,0 +1,198 @@
+"""From predictions to tables and a page."""
+
+import json
+import random
+import shutil
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from encoders import questions_for, tiny_model
+from samples import TEXTS
+from transformers import pipeline
+
+from absa_hf import ARCHITECTURES, Report, highlight
+from absa_hf.report.dates import read_dates
+from absa_hf.report.topics import topic_names
+
+HOSTILE = '<img src=x onerror="document.title=1"></blockquote><script>document.title=2</script>'
+TOPIC_OF = {"room": "room", "Rooms": "room", "staff": "staff", "employees": "staff", "breakfast": "breakfast"}
+
+
+def said(*mentions, **columns):
+    """A prediction with a sentence for each (term, sentiment)."""
+    text, aspects = "", []
+    for term, sentiment in mentions:
+        start, opinion = len(text), f"very {sentiment}"
+        text += f"{term} was {opinion}. "
+        place = {"start": start, "end": start + len(term), "context": {"start": start, "end": len(text) - 1}}
+        opinions = [{"text": opinion, "start": len(text) - len(opinion) - 2, "end": len(text) - 2}]
+        aspects.append({"term": term, "sentiment": sentiment, "score": 0.9, "opinions": opinions, **place})
+    return {"text": text, "aspects": aspects, **columns}
+
+
+@pytest.fixture(scope="module")
+def reviews():
+    """Breakfast turns bad in July, and costs stars."""
+    draw, records = random.Random(0), []
+    for index in range(600):
+        month = 1 + index % 12
+        terms = draw.choices(["room", "room", "Rooms", "staff", "staff", "employees"], k=draw.randrange(4))
+        mentions = [(term, draw.choice(["positive", "negative", "neutral"])) for term in terms]
+        bad = draw.random() < (0.7 if month > 6 else 0.1)
+        mentions += [("breakfast", "negative" if bad else "positive")] * (index % 5 > 0)
+        stars = draw.choice([1, 2] if bad else [4, 5])
+        records.append(said(*mentions, hotel=draw.choice(["007", "7", ""]), date=f"2025-{month:02}-15", stars=stars))
+    return records
+
+
+def verdicts(record):
+    feelings = defaultdict(set)
+    for aspect in record["aspects"]:
+        feelings[TOPIC_OF[aspect["term"]]].add(aspect["sentiment"])
+    strong = {topic: own - {"neutral"} or own for topic, own in feelings.items()}
+    return {topic: "mixed" if len(own) > 1 else own.pop() for topic, own in strong.items()}
+
+
+def test_counts_equal_an_independent_count(reviews):
+    report = Report(iter(reviews), by="Hotel")
+    for table, column, key in [
+        (report.topics().assign(all=0), "all", lambda record: 0),
+        (report.groups(), "hotel", lambda record: record["hotel"] or "(blank)"),
+        (report.trends().astype({"period": str}), "period", lambda record: record["date"][:7]),
+    ]:
+        expected = Counter((key(record), *pair) for record in reviews for pair in verdicts(record).items())
+        rows = table.to_dict("records")
+        assert expected == Counter({(r[column], r["topic"], one): r[one] for r in rows for one in report.labels})
+        assert table["reviews"].sum() == expected.total()
+    assert report.sizes()["reviews"].sum() == report.count == 600
+    mentions = Counter(aspect["term"].lower() for record in reviews for aspect in record["aspects"])
+    assert dict(report.merged()[["term", "mentions"]].to_numpy()) == mentions
+    assert report.opinions()["mentions"].sum() == mentions.total()
+
+
+def test_the_interval_is_wilsons():
+    row = Report([said(("bed", "negative"))] * 2 + [said(("bed", "positive"))] * 8).topics().iloc[0]
+    assert [row[f"negative_{one}"] for one in ("share", "low", "high")] == pytest.approx(
+        [0.2, 0.0567, 0.5098], abs=1e-4
+    )
+
+
+def test_it_finds_what_gets_worse_and_what_costs_stars(reviews):
+    report = Report(reviews)
+    changes = dict(report.changes()[["topic", "change"]].to_numpy())
+    assert changes == {"breakfast": "rising", "room": "no clear change", "staff": "no clear change"}
+    worst = report.ratings().iloc[0]
+    stars = pd.Series([one["stars"] for one in reviews])
+    complains = pd.Series([verdicts(one).get("breakfast") == "negative" for one in reviews])
+    assert (worst["topic"], worst["complaints"]) == ("breakfast", complains.sum())
+    assert [worst["stars"], worst["other_stars"]] == pytest.approx([stars[complains].mean(), stars[~complains].mean()])
+
+
+def test_quotes_are_the_reviews_own_words(reviews):
+    quotes = Report(reviews).quotes().to_dict("records")
+    assert {one["topic"] for one in quotes} == set(TOPIC_OF.values())
+    for one in quotes:
+        assert TOPIC_OF[one["term"]] == one["topic"]
+        assert one["before"] + one["term"] + one["after"] in reviews[one["review"] - 1]["text"]
+
+
+def test_forms_and_synonyms_are_merged_and_other_words_are_not():
+    same = [["room", "rooms", "the room", "hotel room"], ["battery", "batteries", "battery life"], ["wifi", "wi-fi"]]
+    same += [["staff", "employees"], ["service"], ["room service"], ["glass"], ["glasses"], ["bus", "buses"]]
+    counts = {term: 10 - place for group in same for place, term in enumerate(group)}
+    assert topic_names(counts) == {term: group[0] for group in same for term in group}
+    assert topic_names(counts, {"Sleep": ["rooms"]})["hotel room"] == "Sleep"
+    assert len(Report([said(("room", "positive"), ("rooms", "positive"))], merge=False).topics()) == 2
+
+
+def test_a_category_is_the_topic_of_its_terms():
+    record = said(("soup", "positive"), ("waiter", "negative"))
+    record["aspects"][0]["category"] = "food"
+    assert sorted(Report([record]).topics()["topic"]) == ["food", "waiter"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-02-01", "2024-03-25"],
+        ["01/02/2024", "25/03/2024 14:00"],
+        ["2/1/24", "3/25/24"],
+        ["01.02.2024", "25.03.2024"],
+        ["February 1, 2024", "25 Mar 2024"],
+        ["1706788800", "1711368000000"],
+    ],
+)
+def test_dates_as_exports_write_them(cells):
+    assert list(read_dates(cells).dt.strftime("%F")) == ["2024-02-01", "2024-03-25"]
+
+
+def test_what_cannot_be_read_is_said():
+    cells = [("01/02/2024", "5"), ("03/04/2024", "fine"), ("soon", "1")]
+    records = [said(("bed", "negative"), date=date, stars=stars) for date, stars in cells]
+    stars, dates = Report(records).notes
+    assert "1 of the reviews have no readable rating" in stars
+    assert "--date-format" in dates
+    assert "1 of the reviews have no readable date" in Report(records, date_format="%d/%m/%Y").notes[1]
+    with pytest.raises(ValueError, match="columns are: date, stars"):
+        Report(records, by="hotel")
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_every_architecture_and_kind_of_output_gives_the_same_page(run, encoder, name):
+    tiny_model(name, encoder).save_pretrained("model")
+    columns = {"shop": ["007", "=b"] * 4, "rating": [1, 5, 4, 2] * 2, "date": pd.date_range("2025-01-01", periods=8)}
+    pd.DataFrame({"text": TEXTS, **columns}).to_csv("in.csv", index=False)
+    terms, pages = "--terms wine,room,service" * (name in ("lsa", "ram")), set()
+    for kind in ("jsonl", "csv", "xlsx", "parquet"):
+        assert run(f"predict in.csv --model model {terms} -o out.{kind}")[0] == 0
+        status, summary, _ = run(f"report out.{kind} --by shop -o page.html --overwrite")
+        assert (status, summary[:9]) == (0, "8 reviews")
+        pages.add(Path("page.html").read_text(encoding="utf-8"))
+    (page,) = pages
+    assert all(part in page for part in ("<blockquote", ">007<", ">=b<", 'id="trends"'))
+    assert ("rates every topic" in page) == (name == "man")
+
+
+def test_no_topics_and_no_predictions(run):
+    assert (
+        "found no topic"
+        in Report([said(date=f"2025-01-0{day}", stars=day, shop="a") for day in (1, 2)], "shop").to_html()
+    )
+    assert "Run `absa-hf predict`" in run("report reviews.csv")[2]
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_a_highlighted_prediction_keeps_its_text(encoder, name):
+    model = tiny_model(name, encoder)
+    question = questions_for(model)[0]
+    weights = {"attention": True} if name in ("ram", "man") else {}
+    record = pipeline("absa", model=model)(question | {"text": question["text"] + HOSTILE}, **weights)
+    html = highlight(record)._repr_html_()
+    assert ("&lt;" in html, "<img" in html, "<script" in html) == (True, False, False)
+    assert ("<mark" in html, "<span title" in html) == (name not in ("hier-gcn", "man"), bool(weights))
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_page_in_a_browser(run, reviews, width):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    hostile = said((HOSTILE, "negative"), ("x" * 300, "positive"), hotel=HOSTILE, date="2025-03-01", stars=1)
+    Path("out.jsonl").write_text("".join(json.dumps(record) + "\n" for record in [*reviews, hostile]))
+    assert run("report out.jsonl --by hotel -o page.html")[0] == 0
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        page, requests = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address := Path("page.html").resolve().as_uri())
+        assert (requests, page.title(), page.locator("img, script").count()) == ([address], "Review report", 0)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        names, counts = (page.locator(f"#topics {part}").all_inner_texts() for part in ("a", ".reviews"))
+        expected = Counter(topic for record in reviews for topic in verdicts(record))
+        assert dict(zip(names, map(int, counts), strict=True)) == {**expected, HOSTILE.lower(): 1, "x" * 300: 1}
+        assert page.locator("#trends h3", has_text="▲").locator("bdi").all_inner_texts() == ["breakfast"]
+        page.get_by_role("link", name="onerror").click()
+        page.locator("summary", has_text="onerror").wait_for()
+        assert page.locator("mark", has_text="onerror").text_content() == HOSTILE
