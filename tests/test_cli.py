@@ -42,7 +42,7 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(run, monkeypatch):
     _, out, _ = run("predict --model MODEL --terms wine,bed --text", "[b]wine[/] \x1b[2J :x:")
     assert "Sentiment" in out and "not mentioned" in out
     assert "[b]wine[/] \ufffd[2J :x:" in out
-    assert "reviews" in run("predict reviews.csv --model MODEL")[2]  # the progress bar
+    assert "rows/s" in run("predict reviews.csv --model MODEL")[2]  # the progress bar
 
 
 def test_an_output_file_is_whole_and_never_replaced_unasked(run):

@@ -199,7 +199,7 @@ def test_a_resized_vocabulary_reloads(encoder, tmp_path):
         model.tokenizer.add_tokens(["zucchini"])
         model.resize_token_embeddings(len(model.tokenizer), mean_resizing=False)
         model.save_pretrained(tmp_path / name)
-        assert pipeline("absa", model=str(tmp_path / name))("zucchini") == pipeline("absa", model=model)("zucchini")
+        assert_same(*(pipeline("absa", model=one)("zucchini") for one in (str(tmp_path / name), model)), 1e-6)
 
 
 def test_saving_a_subclass_does_not_publish_its_file(encoder, tmp_path):

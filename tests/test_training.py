@@ -136,7 +136,7 @@ class TestDelta:
     @pytest.fixture(params=[JointModel, LsaModel, RamModel])
     def model(self, request, encoder, tmp_path):
         """A trained model, with its delta in `tmp_path / "delta"` over the encoder in `tmp_path / "encoder"`."""
-        model = new_model(encoder, request.param.runs_encoder, request.param)
+        model = new_model(encoder, request.param is not RamModel, request.param)
         model.config.encoder_name = str(shutil.copytree(encoder, tmp_path / "encoder"))
         save_delta(trained(model, tmp_path, learning_rate=1e-3).model, tmp_path / "delta")
         return model
