@@ -4,14 +4,15 @@ python examples/write_cards.py DATA model_cards [NAME...]
 """
 
 import argparse
+from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
+from train_man import hotel_scores, read_hotels
 from train_ram_lsa import BENCHMARKS, implicit_slice, read_benchmark
 from transformers import AutoModel
 
-from absa_hf import bundled, evaluate_model
-from absa_hf.checkpoints import bundled_names
+from absa_hf import AbsaModel, bundled, evaluate_model
 from absa_hf.data.joining import join_records
 from absa_hf.data.reading import read_file
 from absa_hf.training.card import model_card
@@ -47,19 +48,46 @@ def restaurant_sets(data: Path) -> dict[str, list[dict]]:
     return {"SemEval-2014 restaurants": records, "Its terms with implicit sentiment": implicit_slice(path, records)}
 
 
+def category_sets(data: Path) -> dict[str, list[dict]]:
+    """The test set of Hier-GCN's authors."""
+    return {"SemEval-2016 restaurants": read_file(data / "hier_gcn/restaurant_2016_test.tsv")}
+
+
+def segment_sets(data: Path) -> dict[str, list[dict]]:
+    """SPOT's Yelp reviews, in both of its segmentations."""
+    units = {"sentences": "sent", "discourse units": "edus"}
+    return {f"SPOT Yelp {name}": read_file(data / f"spot/spot-yelp13-{unit}.txt") for name, unit in units.items()}
+
+
+def scored(sets: Callable[[Path], dict[str, list[dict]]]) -> Callable[[AbsaModel, Path], dict]:
+    """What gives a model's scores on each of some test sets."""
+    return lambda model, data: {name: evaluate_model(model, own, progress=True) for name, own in sets(data).items()}
+
+
+GENERAL = ["semeval-2014", "aste-v2", "mams", "asqp", "acos", "dmaste", "oats"]
+# For each bundled model, how it is scored and what it learnt from.
+MODELS = {
+    "en-small": (scored(general_sets), GENERAL),
+    "lsa-restaurants": (scored(restaurant_sets), [*GENERAL, "yelp"]),
+    "ram-restaurants": (scored(restaurant_sets), ["semeval-2014"]),
+    "hier-gcn-restaurants": (scored(category_sets), ["semeval-2016"]),
+    "man-hotels": (lambda model, data: hotel_scores(model, read_hotels(data, "test")), ["tripadvisor"]),
+    "milnet-yelp": (scored(segment_sets), ["yelp"]),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
-    parser.add_argument("names", nargs="*", default=bundled_names())
+    parser.add_argument("names", nargs="*", default=list(MODELS))
     options = parser.parse_args()
 
     for name in options.names:
-        model = AutoModel.from_pretrained(bundled(name))
-        sets = (general_sets if model.finds_terms else restaurant_sets)(options.data)
-        scores = {title: evaluate_model(model, records, progress=True) for title, records in sets.items()}
+        model, (scores, datasets) = AutoModel.from_pretrained(bundled(name)), MODELS[name]
         notes = (NOTES / f"{name}.md").read_text(encoding="utf-8")
-        model_card(model, name, scores, bundled=True, notes=notes).save(options.out / f"{name}.md")
+        card = model_card(model, name, scores(model, options.data), datasets=datasets, bundled=True, notes=notes)
+        card.save(options.out / f"{name}.md")
 
 
 if __name__ == "__main__":

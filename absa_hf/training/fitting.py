@@ -28,14 +28,14 @@ _CHOICES = (
 )
 
 
-def default_arguments(model: AbsaModel, records: int) -> dict[str, Any]:
-    """Values for `TrainingArguments` that suit the model and the number of training records."""
+def default_arguments(model: AbsaModel, records: int, trained: bool = False) -> dict[str, Any]:
+    """Values for `TrainingArguments` that suit the model, `trained` already or not, and the number of records."""
     batch_size = 16 if records > 400 else 8
     steps = math.ceil(records / batch_size)
     suited = model.training_defaults()
     learning_rate = suited["learning_rate"] * (LORA_RATE_FACTOR if lora_layers(model) else 1)
-    # Few records get more epochs, to reach some 1,200 steps; very many get half as many.
-    epochs = min(max(round(1200 / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
+    # Few records get more epochs, to reach some 1,200 steps, or 60 for a trained model; very many get half as many.
+    epochs = min(max(round((60 if trained else 1200) / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
     return {
         "num_train_epochs": epochs,
         "per_device_train_batch_size": batch_size,

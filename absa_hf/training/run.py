@@ -17,6 +17,9 @@ from .trainer import AbsaTrainer
 
 logger = logging.getLogger(__name__)
 
+_CHOOSING_RECORDS = 20
+_CHOOSING_OPTIONS = {"load_best_model_at_end", "metric_for_best_model"}
+
 
 def run_training(
     architecture: type[AbsaModel], start: ModelArguments, data: DataArguments, run: RunArguments, given: dict[str, Any]
@@ -41,7 +44,11 @@ def run_training(
     choice = choice_score(before)
     if start.from_model is not None and choice in before:
         logger.warning(f"Before training: dev {choice} {before[choice]:.3f}")
-    defaults = default_arguments(model, len(train)) | {"metric_for_best_model": choice, "hub_strategy": "end"}
+    defaults = default_arguments(model, len(train), trained=start.from_model is not None)
+    defaults |= {"metric_for_best_model": choice, "hub_strategy": "end"}
+    if len(dev) < _CHOOSING_RECORDS and not (data.dev or run.early_stopping or given.keys() & _CHOOSING_OPTIONS):
+        logger.warning(f"Keeping the last weights, as {len(dev)} dev records are too few to choose a checkpoint by.")
+        defaults["load_best_model_at_end"] = False
     args = TrainingArguments(**_combined(defaults, given))
     _check_arguments(args, ["loss", *before])
 
