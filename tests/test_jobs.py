@@ -78,6 +78,16 @@ def test_a_workbook_as_people_keep_it(run):
     assert run("predict a.xlsx --model MODEL --sheet may")[0] == 0
 
 
+@pytest.mark.parametrize("title", [[], ["Reviews"]])
+def test_a_cell_named_like_a_column_of_reviews_is_no_header(run, title):
+    book = openpyxl.Workbook()
+    for row in (title, ["id", "type", "words"], [1, "Question", "Why?"], [2, "Review", datetime.date(2024, 10, 10)]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    assert "None of the columns 'id', 'type', 'words'" in run("predict a.xlsx --model MODEL")[2]
+    assert run("predict a.xlsx --model MODEL --text-column words")[1].count("\n") == 2
+
+
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
 def test_a_flat_table_keeps_every_review_and_column_and_runs_no_formula(run, kind):
     FRAME.to_csv("a.csv", index=False)
@@ -107,7 +117,7 @@ def test_types_come_through_parquet_and_mixed_ones_become_text(run):
     frame.to_parquet("a.parquet")
     run("predict a.parquet --model MODEL --terms z -o out.parquet")
     assert pd.read_parquet("out.parquet")[list(frame)].to_json(date_format="iso") == frame.to_json(date_format="iso")
-    Path("b.jsonl").write_text('{"text": "a", "id": 7}\n{"text": "b", "id": "7a", "late": true}')
+    Path("b.jsonl").write_text('{"text": "a", "id": 7}\n{"text": "b", "id": "7a", "late": true, "m": {}}')
     run("predict b.jsonl --model MODEL --terms z -o b.parquet")
     assert pd.read_parquet("b.parquet")[["id", "late"]].to_numpy().tolist() == [["7", None], ["7a", True]]
 

@@ -121,11 +121,38 @@ def test_a_category_is_the_topic_of_its_terms():
         ["2/1/24", "3/25/24"],
         ["01.02.2024", "25.03.2024"],
         ["February 1, 2024", "25 Mar 2024"],
+        ["1. 2. 2024", "Mon 25. 3. 2024"],
+        ["Feb-24", "25-Mar-24"],
+        ["45323", "Reviewed in Spain on March 25, 2024"],
         ["1706788800", "1711368000000"],
     ],
 )
 def test_dates_as_exports_write_them(cells):
     assert list(read_dates(cells).dt.strftime("%F")) == ["2024-02-01", "2024-03-25"]
+
+
+def test_a_date_format_is_taken_as_it_is():
+    assert read_dates(["01/02/2024"], "%d/%m/%y").isna().all()
+    for form in ("%y-%m-%d", "%y-%m-%d %H:%M"):
+        assert list(read_dates(["24-01-05 10:00"], form).dt.strftime("%F")) == ["2024-01-05"]
+    with pytest.raises(ValueError, match="year could come first or last"):
+        read_dates(["24-01-05"])
+
+
+def test_columns_that_come_late_or_from_a_table():
+    records = [said(("bed", "bad"))] * 11 + [said(("bed", "neutral"), ("crew", "good"), time="lunch")]
+    table = pd.DataFrame({"rating": [1, 5] * 5 + [0, 31], "mixed": ["é", "e\u0301", None] * 4})
+    report = Report(records, ["time", "mixed"], table=table, merge={"people": "crew"})
+    assert report.sizes("time")["reviews"].tolist() == [11, 1]
+    assert report.groups("mixed").query("topic == 'bed'")["reviews"].tolist() == [4, 8]
+    assert report.ratings()[["complaints", "stars"]].to_numpy().tolist() == [[10, 3]]
+    assert "people" in set(report.topics()["topic"])
+
+
+def test_a_table_that_excel_has_saved_again(run):
+    run("predict reviews.csv --model MODEL --terms wine -o out.csv")
+    pd.read_csv("out.csv").drop(columns="opinions").to_csv("again.csv", sep=";", decimal=",", encoding="utf-16")
+    assert run("report again.csv --encoding utf-16")[:2] == run("report out.csv")[:2]
 
 
 def test_what_cannot_be_read_is_said():

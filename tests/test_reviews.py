@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 from hypothesis import given
@@ -102,12 +103,29 @@ def test_each_line_of_a_text_file_is_a_row(read):
 def test_a_table_named_txt_is_a_table(read):
     assert read("a.txt", table(ROWS, delimiter="\t")) == EXPECTED
     assert len(read("a.txt", "Good for face,body,hands\nThe pump broke.\nFine")) == 3
+    assert read("a.txt", "Export, May\nid,Date of your stay,review\n1,May,Good\n")[0][0] == "Good"
+    assert read("a.txt", "Review\nGood, hot\n") == [("Good, hot", {})]
 
 
 def test_stray_quotes_between_tabs_are_text(read):
     texts = ['"Best pizza', '"Slow" service', 'It is 15"']
     content = "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts) + '2\t"A ""b"""\n'
     assert [text for text, _ in read("a.tsv", content)] == [*texts, 'A "b"']
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_the_rows_of_a_json_document(read, indent):
+    document = {
+        "message": "OK",
+        "meta": {"tags": [{"a": 1}]},
+        "data": {"reviews": [{"text": "a", "photos": [{"b": 1}]}]},
+    }
+    assert read("a.json", json.dumps(document, indent=indent)) == [("a", {"photos": [{"b": 1}]})]
+
+
+def test_another_column_never_stands_in_for_a_missing_text(read):
+    content = '{"text": "a", "comment": "b"}\n{"comment": "c"}\n{"Text": "d"}'
+    assert read("a.jsonl", content) == [("a", {"comment": "b"}), (None, {"comment": "c"}), ("d", {})]
 
 
 def test_json_lines_keep_their_types(read):
@@ -125,6 +143,12 @@ def test_json_lines_keep_their_types(read):
         ("a.csv", 'id,text\n1,a\n2,"open\n3,b\n', {}, "line 3: The row cannot be read"),
         ("a.csv", "text\ncafé".encode("cp1252"), {}, "not UTF-8 text.*--encoding"),
         ("a.txt", "good soup".encode("utf-16-le"), {}, "--encoding"),
+        ("a.csv", "Reviews,,\n,,\nid,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
+        ("a.csv", "Reviews\n\nid,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
+        ("a.txt", "id,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
+        ("a.csv", "id,text,stars\n1,Good\nroom,5\n2,a,1\n3,b,1\n", {}, "line 3: .* the rest of the row above"),
+        ("a.json", '{"good": [{"text": "a"}], "bad": [{"text": "b"}]}', {}, "Any of the arrays"),
+        ("a.xlsx.gz", "PK", {}, "not a whole Excel workbook"),
         ("a.csv", "", {}, "is empty"),
         ("a.jsonl", '{"txt": "b"}', {}, "line 1: None of the columns 'txt'"),
         ("a.xlsx", "PK", {}, "not a whole Excel workbook"),

@@ -1,7 +1,10 @@
 import evaluate
 import pytest
-from samples import RECORDS, record
+from encoders import tiny_model
+from samples import RATED, RECORDS, record
+from transformers import pipeline
 
+import absa_hf
 from absa_hf import AbsaEvaluator, evaluate_model, metric_path, score
 from absa_hf.evaluation.scoring import compare
 
@@ -121,3 +124,12 @@ def test_the_evaluate_module_and_the_evaluator(absa, tmp_path):
         == expected["accuracy"]
         < accuracy["confidence_interval"][1]
     )
+
+
+@pytest.mark.parametrize("name", ["man", "milnet"])
+def test_the_metric_scores_stars_as_the_model_does(encoder, name):
+    model = tiny_model(name, encoder)
+    predictions = pipeline("absa", model=model)([record["text"] for record in RATED])
+    scores = evaluate.load(absa_hf.metric_path()).compute(predictions=predictions, references=RATED)
+    assert "overall_accuracy" in scores
+    assert scores == absa_hf.evaluate_model(model, RATED)

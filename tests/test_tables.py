@@ -158,6 +158,34 @@ def test_stars_and_the_columns_that_rate_categories(caplog):
     assert "row 4: The rating is not used: 'good'" in caplog.text
     assert categories(read_records(frame, columns={"aspects": ["service"]}))[0] == {"Service": 4}
     assert list(read_records(table([["a", 0], ["b", 4]], "text label"))["rating"]) == [0, 4]
+    assert "Not read as labels: 'id', 'nights', 'price', 'category'" in caplog.text
+
+
+@pytest.mark.parametrize(("last", "read"), [(4, 4), (0, None), (-1, None), (55, None)])
+def test_one_rating_does_not_move_the_scale(caplog, last, read):
+    stars = [1, 2, 3, 4, 5 if read is None else 4] * 2
+    dataset = read_records(table([["a", one, 5] for one in [*stars, last]], "text stars Guest_service"))
+    assert (list(dataset["rating"]), categories(dataset)[0]) == ([*stars, read], {"Guest_service": 5})
+    assert (f"row 11: The rating is not used: {last} is not on the scale" in caplog.text) == (read is None)
+
+
+def test_named_numbers_and_words_are_sentiments_in_any_column():
+    named = read_records(table([["a", 0], ["b", 1]], "text label"), labels={0: "positive", 1: "negative"})
+    words = read_records(table([["a", "pos", 1], ["b", "neg", -1]], "text overall food"))
+    assert list(named["sentiment"]) == list(words["sentiment"]) == ["positive", "negative"]
+    assert categories(words) == [{"food": "positive"}, {"food": "negative"}]
+
+
+def test_the_rows_of_one_text():
+    rows = [[SOUP, "food", "pos"], [None, "drinks", "neg"], [SOUP.replace(" ", "\xa0") + " ", "price", "None"]]
+    dataset = read_records(table(rows, "text category sentiment"))
+    assert (categories(dataset), dataset[0]["not_mentioned"]) == (
+        [{"food": "positive", "drinks": "negative"}],
+        ["price"],
+    )
+    assert categories(read_records(dataset.to_pandas())) == categories(dataset)
+    rated = read_records(table([[SOUP, 3, "food", 5], [SOUP, 3, "drinks", 1]], "text overall category rating"))
+    assert (categories(rated), rated[0]["rating"]) == ([{"food": 5, "drinks": 1}], 3)
 
 
 def region(key, start, end, kind, name):
@@ -184,6 +212,19 @@ def test_label_studio(tmp_path, caplog):
     assert "row 2: Not used" in caplog.text
     (tmp_path / "b.json").write_text(json.dumps([{"text": SOUP, "label": [result[0]["value"]]}]))
     assert terms(read_records(tmp_path / "b.json")) == [(SOUP, [(4, "positive")])]
+
+
+def test_label_studios_short_form_and_its_ratings():
+    regions = [region("", *span, "labels", "Food")["value"] for span in [(4, 8), (15, 18)]]
+    task = {"id": 1, "text": SOUP, "label": regions, "sentiment": ["Positive", "Negative"], "annotator": 2}
+    tasks = [task | {"sentiment": ["Neutral"] * 2, "annotator": 1}, task, {"id": 2, "text": TEA}]
+    assert terms(read_records(tasks)) == EXPECTED[:1]
+    with pytest.raises(ValueError, match="2 regions and 1 sentiments"):
+        read_records([task | {"sentiment": "Positive"}])
+    result = [{"from_name": name, "value": {"rating": stars}} for name, stars in [("overall", 4), ("food", 5)]]
+    for own, expected in [(result, {"food": 5}), (result[:1], {})]:
+        dataset = read_records([{"data": {"text": SOUP}, "annotations": [{"result": own}]}])
+        assert (dataset[0]["rating"], categories(dataset)) == (4, [expected])
 
 
 @pytest.mark.parametrize(

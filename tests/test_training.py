@@ -5,15 +5,28 @@ import pytest
 import torch
 from checks import assert_same, quiet_arguments, weights_of
 from datasets import Dataset
+from encoders import tiny_model
 from safetensors.torch import load_file, save_file
-from samples import QUESTIONS, RECORDS, record
+from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS, record
 from transformers import AutoModel, AutoTokenizer, Trainer, pipeline
 
-from absa_hf import AbsaCollator, AbsaTrainer, JointModel, LsaModel, RamModel, add_lora, split_by_text
+from absa_hf import (
+    AbsaCollator,
+    AbsaTrainer,
+    JointModel,
+    LsaModel,
+    MilnetModel,
+    RamModel,
+    adapt,
+    add_lora,
+    evaluate_model,
+    split_by_text,
+)
 from absa_hf.core.records import gold_record
 from absa_hf.data.joining import joined_passages
 from absa_hf.data.schema import to_dataset
 from absa_hf.training.delta import save_delta
+from absa_hf.training.fitting import default_arguments
 from absa_hf.training.lora import merge_lora
 
 
@@ -76,6 +89,31 @@ def test_joined_passages_keep_their_labels_and_what_they_are_complete_for():
         (4, 0),
         (15, 10),
     ]
+
+
+@pytest.mark.parametrize("name", ["man", "hier-gcn"])
+def test_adapting_keeps_each_categorys_weights_by_its_name(encoder, name):
+    model, records = tiny_model(name, encoder).eval(), BY_ARCHITECTURE[name]
+    model.config.update({"category_graph": False, "sentiment_graph": False} if name == "hier-gcn" else {})
+    adapted = adapt(model, records, categories=["bar", *model.config.categories[::-1]]).eval()
+    old, new = (one(**one.encode([records[0]["text"]])) for one in (model, adapted))
+    for key in ["aspect_logits"] if name == "man" else ["logits", "detection_logits"]:
+        torch.testing.assert_close(new[key][:, 1:].flip(1), old[key])
+
+
+def test_a_large_run_is_not_evaluated_at_every_step(encoder):
+    model = MilnetModel.from_encoder(encoder, records=BY_ARCHITECTURE["milnet"], segment_encoder="transformer")
+    assert default_arguments(model, 100_000)["eval_steps"] == 0.25
+
+
+def test_the_trainer_takes_a_table_and_refuses_no_labels(encoder, tmp_path):
+    rows = {"text": ["Slow service.", "Great wine."], "term": ["service", "wine"], "sentiment": ["neg", "pos"]}
+    model, args, table = tiny_model("ram", encoder), quiet_arguments(tmp_path, max_steps=1), Dataset.from_dict(rows)
+    trainer = AbsaTrainer(model, args, train_dataset=table, eval_dataset=table.to_pandas())
+    assert trainer.train().training_loss > 0
+    assert trainer.evaluate()["eval_accuracy"] == evaluate_model(model, table)["accuracy"]
+    with pytest.raises(ValueError, match="no labels"):
+        AbsaTrainer(model, args, train_dataset=table.select_columns("text"))
 
 
 def test_the_collator_explains_stripped_records(encoder, tmp_path):

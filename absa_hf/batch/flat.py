@@ -69,7 +69,7 @@ def flat_records(rows: Iterable[Record], guarded: bool) -> Iterator[Record]:
         record = {
             "text": text,
             "sentiment": first.get("overall_sentiment"),
-            "score": float(first.get("overall_score") or 0),
+            "score": _number(first.get("overall_score")),
         }
         items = [_item(text, row) for row in own if row["sentiment"] is not None]
         record["aspects"] = [item for item in items if "polarity" not in item]
@@ -77,12 +77,20 @@ def flat_records(rows: Iterable[Record], guarded: bool) -> Iterator[Record]:
         yield record | passed_through(columns, RECORD_KEYS)
 
 
+def _number(cell: Any) -> float:
+    return float(str(cell or 0).replace(",", "."))  # as Excel saves it in much of the world
+
+
 def _item(text: str, row: Record) -> Record:
     item: Record = {key: None if row[key] is None else str(row[key]) for key in ("term", "category", "sentiment")}
-    item |= {"start": read_index(row["start"]), "end": read_index(row["end"]), "score": float(row["score"] or 0)}
+    item |= {
+        "start": read_index(row.get("start")),
+        "end": read_index(row.get("end")),
+        "score": _number(row.get("score")),
+    }
     if row.get("polarity") is not None:
-        return item | {"polarity": float(row["polarity"])}
+        return item | {"polarity": _number(row["polarity"])}
     context = str(row["context"] or text)
     start = max(text.find(context, max((item["end"] or 0) - len(context), 0)), 0)
-    opinions = [{"text": words} for words in str(row["opinions"] or "").split(_SEPARATOR) if words]
+    opinions = [{"text": words} for words in str(row.get("opinions") or "").split(_SEPARATOR) if words]
     return item | {"opinions": opinions, "context": {"start": start, "end": start + len(context)}}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import date, time, timedelta
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -41,13 +42,18 @@ def read_reviews(
             return
     names, rows = read_rows(source, is_text, encoding, sheet)
     column = None if names is None else find_column(source, names, "text", text_column)
-    keys: Any = None
+    others: set[str] = set()  # in JSON, a row may spell its text's key anew, but never take another column for it
     for line, row in rows:
-        if names is None and row.keys() != keys and (column is None or any(map(is_text, row))):
-            column, keys = find_column(source, list(row), "text", text_column, line), set(row)
+        if names is None and column not in row:
+            fresh = [key for key in row if key not in others]
+            if column is None or any(map(is_text, fresh)):
+                column = find_column(source, fresh, "text", text_column, line)
         # Only JSON asks row by row; in a later row, a missing key is null.
         asked = {key: row[key] for key in _REQUESTS if key in row and key != column} if names is None else {}
         text = row.pop(str(column), None)
+        others.update(row if names is None else ())
+        if isinstance(text, date | time | timedelta):  # which Excel makes of a review such as "10/10"
+            text = str(text)
         yield Review(line, {"text": text, **asked}, passed_through(row))
 
 
@@ -61,13 +67,18 @@ def _lines(path: Path, encoding: str | None) -> Iterator[Review]:
 
 
 def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> bool:
-    """Whether a text file is a table all the same, as one that Excel saves with tabs is. A title may come first."""
+    """Whether a text file is a table all the same, as one on standard input may be. A title may come first."""
     lines = (line for _, line in numbered_lines(path, encoding) if line.strip())
     head = [next(lines, "") for _ in range(4)]
+    if is_text(head[0]) and head[0].rstrip()[-1] not in ".!?":
+        return True
     for index, (first, second) in enumerate(pairwise(head)):
         for separator in SEPARATORS:
-            names = first.split(separator)
-            short = all(len(name.split()) <= 3 for name in names)
-            if 0 < len(names) - 1 <= second.count(separator) and short and any(map(is_text, names)):
-                return index == 0 or not any(separator in line.strip(f"{separator}\n") for line in head[:index])
+            names = first.rstrip("\n").split(separator)
+            wide = 0 < len(names) - 1 <= second.count(separator) or (len(names) > 1 and second.count('"') % 2 == 1)
+            titled = all(line.strip(f"{separator}\n").count(separator) < len(names) - 1 for line in head[:index])
+            tight = not any(name.startswith(" ") or name.endswith((".", "!")) for name in names)  # unlike prose
+            short = all(len(name.split()) <= (8 if tight else 3) for name in names)
+            if wide and titled and short and (any(map(is_text, names)) or (tight and len(names) > 2 and not index)):
+                return True
     return False

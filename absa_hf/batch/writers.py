@@ -155,6 +155,7 @@ def _write_parquet(path: Path, rows: Rows, order: Callable[[list[str]], list[str
                 types[name] = pa.unify_schemas(schemas, promote_options="permissive")[0].type
             except (pa.ArrowException, OverflowError, UnicodeError):
                 types[name] = pa.string()
+    types |= {name: pa.string() for name, own in types.items() if "struct<>" in str(own)}  # Parquet has no such type
     schema = pa.schema({name: types.get(name, pa.null()) for name in order(list(types))})
 
     def column(batch: list[Record], field: Any) -> Any:

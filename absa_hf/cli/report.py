@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..batch.writers import check_output, whole_file
 from ..data.sources import opened
-from ..training.arguments import listed
+from ..training.arguments import SourceArguments, listed
 from .common import note, printable
 from .display import print_topics
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rating-column", metavar="NAME", help="the reviewers' stars, if its name is not a usual one")
     parser.add_argument("--merge", action="append", type=_merge, metavar="TOPIC=A,B", help="a topic of your own")
     parser.add_argument("--no-merge", action="store_true", help="keep every term apart")
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1252 (default: UTF-8)")
     parser.add_argument("--top", type=int, default=20, metavar="N", help="topics on the page (default: %(default)s)")
     parser.add_argument("--title", default="Review report")
 
@@ -27,9 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from ..report.summary import Report
 
+    SourceArguments(encoding=options.encoding)  # refuses an unknown one
     if options.output:
         check_output(options.output, Path(options.file), options.overwrite, (".html", ".htm"))
-    columns = {name: getattr(options, name) for name in ("date_column", "date_format", "rating_column")}
+    columns = {name: getattr(options, name) for name in ("date_column", "date_format", "rating_column", "encoding")}
     with opened(options.file) as source:
         report = Report(
             source, options.by, **columns, merge=not options.no_merge and dict(options.merge or ()), progress=True

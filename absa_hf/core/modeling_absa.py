@@ -57,6 +57,10 @@ class AbsaModel(PreTrainedModel):
     """The rates at which `AbsaTrainer` trains these members, whatever the rate of the rest."""
     reads_passages: ClassVar[bool] = False
     """Whether it reads several sentences at once, and so has to see such runs in training."""
+    named_axes: dict[str, tuple[str, ...]] = dict.fromkeys(["classifier.weight", "classifier.bias"], ("labels",))
+    """The weights whose first axes run over the `labels` or the `categories`."""
+    counted = False
+    """Whether what it counts comes from the records that it was built with, and not from a checkpoint."""
 
     summary: ClassVar[str] = ""
     """What it does, for its card."""

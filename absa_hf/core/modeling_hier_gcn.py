@@ -118,6 +118,10 @@ class HierGcnModel(AbsaModel):
         self.classifier = (
             nn.Linear(size, sentiments) if graph else CategoryHeads(m, size, sentiments, (rare - 1) * self.flat)
         )
+        self.named_axes = {"attention.weight": () if self.flat else ("categories",)}
+        for part in ("weight", "bias"):
+            self.named_axes[f"detector.{part}"] = ("outputs", "categories")
+            self.named_axes[f"classifier.{part}"] = ("labels",) if graph else ("labels", "categories")
         self.register_buffer("category_graph", torch.empty(m, m))
         self.register_buffer("sentiment_graphs", torch.empty(sentiments, m, m))
         self.post_init()
@@ -202,6 +206,7 @@ class HierGcnModel(AbsaModel):
     def count(self, records: Sequence[Record]) -> None:
         graphs = count_graphs(category_labels(records, self.config), len(self.config.labels))
         self.category_graph, self.sentiment_graphs = (graph.to(self.category_graph) for graph in graphs)
+        self.counted = True
 
     def training_defaults(self) -> dict[str, Any]:
         return {"learning_rate": 1e-4 if self.encoder.config.hidden_size < 512 else 5e-5, "epochs": 12}

@@ -107,6 +107,7 @@ class JointModel(AbsaModel):
     reads_passages = True
     summary = "It finds the terms that a text talks about, judges each, and points to the words that carry the opinion."
     limits = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
+    named_axes = dict.fromkeys(["reader.classifier.weight", "reader.classifier.bias"], ("labels",))
     own_learning_rates = {"term_tagger": 1e-3, "reader": 1e-3}  # they start from nothing
 
     def __init__(self, config: JointConfig, encoder: PreTrainedModel | None = None) -> None:

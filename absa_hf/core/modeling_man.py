@@ -17,7 +17,7 @@ from .inputs import Request
 from .layers import IGNORE, BiRnn, masked_softmax, mean_loss
 from .passages import token_ids, tokenize
 from .processing_man import Review, rating_labels, rating_settings, read_verdicts, with_sentiments
-from .records import NO_VERDICT, SENTIMENTS, Record, prediction
+from .records import NO_VERDICT, Record, prediction
 from .terms import token_tensors
 from .word_vectors import WordVectorModel
 
@@ -115,6 +115,11 @@ class ManModel(WordVectorModel):
     serves = ("categories", "attention")
     learns = ("reviews", "categories")
     batch_factor = 8
+    named_axes = {
+        **{f"{name}_scorer.{part}": ("categories",) for name in ("self", "position") for part in ("weight", "bias")},
+        **dict.fromkeys(["aspect_classifier.weight", "aspect_classifier.bias"], ("labels", "categories")),
+        **{"classifier.weight": ("labels", "categories"), "classifier.bias": ("labels",)},
+    }
     summary = "It rates a whole review and each of its categories, and ranks those by their influence on the verdict."
     limits = (
         "It rates every category, whether the review mentions it or not.",
@@ -220,9 +225,11 @@ class ManModel(WordVectorModel):
         return rating_settings(records)
 
     def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
-        """On the same scale, a model that has a neutral label keeps it."""
-        keeps = derived.get("star_scale") == self.config.star_scale and self.config.labels == list(SENTIMENTS)
-        return super().adapted_settings(derived) | ({"least_stars": self.config.least_stars} if keeps else {})
+        """On the same scale, a model keeps its way of parting the stars, unless the data needs more labels."""
+        own, derived = self.config.least_stars, super().adapted_settings(derived)
+        if derived.get("star_scale") == self.config.star_scale and len(derived["least_stars"]) <= len(own):
+            return derived | {"least_stars": own, "id2label": self.config.id2label}
+        return derived
 
     def training_defaults(self) -> dict[str, Any]:
         return {"learning_rate": 3e-3, "epochs": 4}

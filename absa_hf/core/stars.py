@@ -1,7 +1,7 @@
 """Star ratings as sentiment. The lowest two fifths of a scale are negative, and the highest two fifths positive."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _NEUTRAL = 0.2 + 1e-9  # of a polarity from -1 to 1
 
@@ -10,10 +10,21 @@ def star_scale(ratings: Iterable[float]) -> list[float]:
     """The ends of the scale that the ratings are on. A sample of a five- or ten-star scale need not reach them."""
     values = sorted(set(ratings))
     low, high = values[0], values[-1]
-    high = 5 if 4 < high <= 5 else 10 if 7 < high <= 10 else high
+    high = 5 if 4 < high <= 5 or (high == 4 and low >= 1) else 10 if 7 < high <= 10 else high
     if low == values[-1]:
         raise ValueError(f"Every rating is {low:g}. A model needs examples of at least two.")
     return [float(min(low, 1) if high >= 5 else low), float(high)]
+
+
+def stray_stars(counts: Mapping[float, int]) -> set[float]:
+    """Of the values in a column of five or ten stars: those that stand for "not rated", and the few past its top."""
+    total = sum(counts.values())
+    for top, unrated in [(5, {0, -1}), (10, {-1})]:
+        above = {value for value in counts if value > top}
+        few = sum(counts[value] for value in above) <= max(total // 100, total >= 10)
+        if few and any(top - 1 < value <= top for value in counts) and min(counts) >= -1:
+            return above | (unrated & counts.keys())
+    return set()
 
 
 def star_polarity(rating: float, scale: Sequence[float]) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 from ..core.records import CONFLICT, SENTIMENTS, brief, usual_label
 
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "#n/a"}
+_ABSENT = {"none", "absent", "not mentioned", "not_mentioned"}
 _STARS = re.compile(r"([-+]?\d+(?:[.,]\d{1,2}|\.\d+)?)\s*(?:(?:/|of|out of)\s*\d+(?:[.,]0)?)?[\s-]*(?:stars?|[★⭐*])?")
 _SHORT = {"pos": "positive", "neg": "negative", "neu": "neutral", "+": "positive"}
 
@@ -17,7 +18,12 @@ def cell_text(cell: Any) -> str:
 
 def is_blank(cell: Any) -> bool:
     """Whether a cell of labels or numbers says nothing."""
-    return cell_text(cell).lower() in _NOTHING
+    return cell_text(cell).lower() in _NOTHING or is_absent(cell)
+
+
+def is_absent(cell: Any) -> bool:
+    """Whether a cell says that a category is not discussed."""
+    return cell_text(cell).lower() in _ABSENT
 
 
 def read_stars(cell: Any) -> float | None:

@@ -10,7 +10,7 @@ from .tables import column_key
 # The usual names for each role, without case or punctuation. One from an earlier group is taken before a later one.
 _USUAL = {
     "text": (
-        "text reviewtext reviewbody reviewstext",
+        "text reviewtext reviewbody reviewcontent reviewstext",
         "review reviews comment comments feedback content body sentence message",
     ),
     "term": ("term aspectterm span", "aspect target"),

@@ -27,13 +27,29 @@ def is_label_studio(rows: Sequence[Located]) -> bool:
 def label_studio_rows(source: Any, tasks: Sequence[Located], text_column: str | None) -> list[Located]:
     """A row for each labelled region, or for a task that has none."""
     rows = []
-    for number, task in tasks:
+    for number, task in _one_each(source, tasks):
         data = task["data"] if isinstance(task.get("data"), dict) else task
         text = data[str(find_column(source, list(data), "text", text_column, number))]
         with at_line(source, number):
             results = _results(source, number, task)
             rows += [(number, {"text": text, **row}) for row in ([] if results is None else _rows(results))]
+    if len(verdicts := {name for _, row in rows for name in row} - {"text"}) == 1:
+        (name,) = verdicts
+        return [(number, {"text": row["text"], "label": row.get(name)}) for number, row in rows]
     return rows
+
+
+def _one_each(source: Any, tasks: Sequence[Located]) -> Iterator[Located]:
+    """JSON-MIN has an entry for each annotation, and one with no annotator for a task that has none."""
+    last = {task.get("id", number): number for number, task in tasks}
+    signed = any("annotator" in task for _, task in tasks)
+    for number, task in tasks:
+        if "annotator" in task and last[task.get("id", number)] != number:
+            logger.warning("%s: Not used: the task has a later annotation.", place(source, number))
+        elif signed and "annotator" not in task:
+            logger.warning("%s: Not used: the task has no annotation.", place(source, number))
+        else:
+            yield number, task
 
 
 def _is_regions(cell: Any) -> bool:
@@ -44,6 +60,13 @@ def _results(source: Any, number: int, task: Record) -> list[Record] | None:
     """Those of the task's annotation, or None if nobody has annotated it."""
     if "annotations" not in task:
         regions = [region for cell in task.values() if _is_regions(cell) for region in cell]
+        for cell in task.values():  # the regions' choices stand apart from them, in the same order
+            choices = cell if isinstance(cell, list) else [cell]
+            if regions and choices and all(isinstance(one, str) and is_sentiment(one) for one in choices):
+                if len(choices) == len(regions):
+                    regions = [region | {"choices": [one]} for region, one in zip(regions, choices, strict=True)]
+                elif not all(any(map(is_sentiment, region["labels"])) for region in regions):
+                    raise ValueError(f"It has {len(regions)} regions and {len(choices)} sentiments. Export it as JSON.")
         return [{"id": index, "value": region} for index, region in enumerate(regions)]
     annotations = [one for one in task["annotations"] or [] if not one.get("was_cancelled")]
     if not annotations:
@@ -66,7 +89,7 @@ def _rows(results: list[Record]) -> Iterator[Record]:
             region = regions.setdefault(result.get("id", (value["start"], value["end"])), value | {"names": []})
             region["names"] += names
         elif "rating" in value or names:
-            whole |= {"rating": value["rating"]} if "rating" in value else {"sentiment": names[0]}
+            whole[result.get("from_name") or "label"] = value["rating"] if "rating" in value else names[0]
     opinions = {key for key, region in regions.items() if any("opinion" in one.lower() for one in region["names"])}
     links = [{one.get("from_id"), one.get("to_id")} for one in results if one.get("type") == "relation"]
 
@@ -77,7 +100,8 @@ def _rows(results: list[Record]) -> Iterator[Record]:
             related = [regions[other].get("text", "") for other in sorted(opinions) if {key, other} in links]
             yield {
                 **{"term": region.get("text"), "start": region["start"], "end": region["end"], "sentiment": sentiment},
+                **{"rating": next((one for one in whole.values() if not isinstance(one, str)), None)},
                 **{"category": next((name for name in names if name != sentiment), None), "opinion": "|".join(related)},
             }
-    if not regions.keys() - opinions:
+    if not regions.keys() - opinions:  # several verdicts on the whole text are columns, named like their controls
         yield whole

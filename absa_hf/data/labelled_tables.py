@@ -7,15 +7,16 @@ from typing import Any
 
 from ..core.records import SENTIMENTS, Record, brief, gold_record, is_masked
 from ..core.words import PhraseFinder, fold, has_words
-from .cells import cell_text, is_blank, is_sentiment, read_index, read_sentiment, read_stars
+from .cells import cell_text, is_absent, is_blank, is_sentiment, read_index, read_sentiment, read_stars
 from .columns import passed_through
 from .files import place
 from .jsonl import Located
-from .table_layout import Layout
+from .table_layout import Layout, is_signed
 
 logger = logging.getLogger(__name__)
 
 _NO_TERM = ("null", "noaspectterm", "none", "n/a", "-")
+_SIGNS: dict[Any, str] = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
 
 
 class TableReader:
@@ -25,11 +26,15 @@ class TableReader:
         self.source, self.layout, self.rows = source, layout, rows
         self.spellings: dict[tuple[str, str], str] = {}
         given = {read_sentiment(row.get(layout.roles.get("sentiment", ""))) for _, row in rows} - {None}
+        signed = is_signed(row.get(name) for _, row in rows for name in layout.categories)
+        self.category_labels = (_SIGNS if signed else {}) | {
+            read_sentiment(cell): name for cell, name in labels.items()
+        }
         self.labels: dict[Any, str | None] = {
             "-": "negative" if "positive" in given and "negative" not in given else None
         }
         if "-1" in given and given <= {"-1", "0", "1"}:
-            self.labels |= dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
+            self.labels |= _SIGNS
         self.labels |= {fold(read_sentiment(cell) or ""): name for cell, name in labels.items()}
         if numbers := sorted(one for one in given - self.labels.keys() if one and one.isdecimal()):
             message = "The labels %s stay numbers, as their order is not stated. To name them: --labels %s=negative,..."
@@ -40,13 +45,14 @@ class TableReader:
         roles, records, text, complete = self.layout.roles, {}, "", self._complete(partial)
         for line, row in self.rows:
             cell = row.get(roles["text"])
-            term = cell_text(row.get(roles.get("term", "")))
             if has_words(own := cell if isinstance(cell, str) else cell_text(cell)):
                 text = own
-            elif not (term and PhraseFinder(text).find(term)):  # below a merged cell, the term shows whose row it is
+            elif not self._goes_on(text, row):
                 self.report(line, "Not used: the row has no text.")
                 continue
-            key = text if self.layout.lists_aspects else line
+            # Copies that differ in their blanks are one text, as long as that moves no offset.
+            alike = re.sub(r"\s", " ", text.rstrip()) if "start" in roles else " ".join(text.split())
+            key = alike if self.layout.lists_aspects else line
             if key not in records:
                 used = {*roles.values(), *self.layout.categories}
                 others = passed_through({name: cell for name, cell in row.items() if name not in used})
@@ -58,13 +64,19 @@ class TableReader:
         """Tell the user."""
         logger.warning("%s: %s", place(self.source, line), problem)
 
+    def _goes_on(self, text: str, row: Record) -> bool:
+        """Whether a row with no text is of the `text` above, as below a merged cell."""
+        term, category = (cell_text(row.get(self.layout.roles.get(role, ""))) for role in ("term", "category"))
+        return bool(PhraseFinder(text).find(term) if term else text and category)
+
     def _complete(self, partial: bool) -> list[str]:
         roles, wide = self.layout.roles, self.layout.categories
         first = next((row[name] for _, row in self.rows for name in wide if not is_blank(row.get(name))), None)
+        judged = is_sentiment(first) or read_sentiment(first) in self.category_labels
         columns = {
             "terms": "term" in roles or "start" in roles,
             "opinions": "opinion" in roles,
-            "categories": ("category" in roles and "sentiment" in roles) or is_sentiment(first),  # stars are no mention
+            "categories": ("category" in roles and "sentiment" in roles) or judged,  # stars are no mention
         }
         return [name for name, there in columns.items() if there and not partial]
 
@@ -77,7 +89,7 @@ class TableReader:
             except ValueError as error:
                 self.report(line, f"The {role} is not used: {error}")
 
-        sentiment, rating = self._sentiment(cells.get("sentiment")), attempt(read_stars, "rating", cells.get("rating"))
+        sentiment, rating = self._sentiment(cells.get("sentiment")), attempt(self._stars, "rating", cells.get("rating"))
         if not self.layout.lists_aspects:
             record.update(sentiment=sentiment, rating=rating)
             for name, category in self.layout.categories.items():
@@ -94,7 +106,10 @@ class TableReader:
             "sentiment": sentiment,
             "opinions": [one for one in re.split(r"\s*[;|]\s*", cell_text(cells.get("opinion"))) if not is_blank(one)],
         }
-        (record if "sentiment" in cells else aspect)["rating"] = rating
+        record["rating"] = record.get("rating") if rating is None else rating
+        aspect["rating"] = attempt(self._stars, "rating", cells.get("aspect rating"))
+        if aspect["category"] and not aspect["term"] and is_absent(cells.get("sentiment")):
+            return record.setdefault("not_mentioned", []).append(aspect["category"])
         numbers = [attempt(read_index, role, cells.get(role)) for role in ("start", "end", "ordinal")]
         aspect |= attempt(lambda _: _offsets(record["text"], aspect["term"], *numbers), "place", None) or {}
         if aspect["term"] or aspect["category"] or "start" in aspect:
@@ -112,14 +127,19 @@ class TableReader:
 
     def _verdict(self, cell: Any) -> Record | None:
         """A cell in a category's own column."""
-        if is_sentiment(cell):
-            return {"sentiment": read_sentiment(cell)}
-        stars, (low, high) = read_stars(cell), self.layout.scale or (1, 5)
+        if is_sentiment(cell) or read_sentiment(cell) in self.category_labels:
+            return {"sentiment": self.category_labels.get(read_sentiment(cell), read_sentiment(cell))}
+        stars, (low, high) = None if is_blank(cell) else read_stars(cell), self.layout.scale or (1, 5)
         if stars is None or (stars < low and stars in (0, -1)):  # as exports write "not rated"
             return None
         if not low <= stars <= high:
             raise ValueError(f"{stars:g} is not on the scale of {low:g} to {high:g}.")
         return {"rating": stars}
+
+    def _stars(self, cell: Any) -> float | None:
+        if (stars := read_stars(cell)) in self.layout.strays:
+            raise ValueError("{:g} is not on the scale of {:g} to {:g}.".format(stars, *self.layout.scale or (1, 5)))
+        return stars
 
     def _sentiment(self, cell: Any) -> str | None:
         label = read_sentiment(cell)

@@ -77,6 +77,17 @@ def read_records(
     return to_dataset([record for source in sources for record in read_file(source, encoding, options=options)])
 
 
+def as_records(data: Any, about: str) -> Any:
+    """A DataFrame, or a dataset that is a table of labels, as records. Anything else stays as it is."""
+    names = set(getattr(data, "column_names", None) or ())
+    is_table = (
+        isinstance(data, Dataset)
+        and not names & {*_LISTS}
+        and any(is_named(role, None, name) for role in ROLES[1:] for name in names - {*RECORD_KEYS})
+    )
+    return read_file(data, options=TableOptions(about=about)) if is_table or hasattr(data, "iterrows") else data
+
+
 def read_file(
     source: Any, encoding: str | None = None, assume_complete: bool = False, options: TableOptions | None = None
 ) -> list[Record]:
@@ -126,7 +137,7 @@ def _located(source: Any, encoding: str | None, options: TableOptions) -> tuple[
 
     if is_label_studio(rows):
         rows, names = label_studio_rows(source, rows, options.columns.get("text")), None
-        options = TableOptions({}, options.labels, options.partial)
+        options = TableOptions({}, options.labels, options.partial, about=options.about)
     names = names or list(dict.fromkeys(name for _, row in rows for name in row))
     if not rows:
         raise FileFormatError(source, None, "It has no rows to use. Give a table with a labelled text in each row.")
@@ -138,7 +149,7 @@ def _located(source: Any, encoding: str | None, options: TableOptions) -> tuple[
 
 
 def _table_records(source: Any, names: list[str], rows: list[Located], options: TableOptions) -> list[Located]:
-    layout = table_layout(source, names, [row for _, row in rows], options.columns, options.about)
+    layout = table_layout(source, names, [row for _, row in rows], options.columns, options.about, bool(options.labels))
     if len(layout.roles) == 1 and not layout.categories:
         problem = f"None of the columns {', '.join(map(brief, names))} is named like one of labels."
         way_out = "Name it with `--term-column`, `--category-column`, `--sentiment-column` or `--rating-column`."
@@ -148,6 +159,9 @@ def _table_records(source: Any, names: list[str], rows: list[Located], options: 
     if layout.categories:
         used.append(f"{', '.join(map(brief, layout.categories))} as categories (to choose others: --aspect-columns)")
     reader.report(None, f"Reading {len(rows):,} rows, with {'; '.join(used)}.")
+    if others := [name for name in names if name not in {*layout.roles.values(), *layout.categories}]:
+        way_out = "" if layout.lists_aspects else " If any rates a category, list all that do in --aspect-columns."
+        reader.report(None, f"Not read as labels: {', '.join(map(brief, others))}.{way_out}")
     records = list(reader.records(options.partial))
     if records and (complete := records[0][1]["complete"]):
         reader.report(None, f"Taken to list all {' and '.join(complete)} of each text. If it does not, pass --partial.")

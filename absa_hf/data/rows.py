@@ -1,12 +1,12 @@
 """The rows of a table in any form: a file, a DataFrame or a dataset. Prediction and training both read through it."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import ijson
+import numpy as np
 
 from ..core.inputs import is_missing
 from ..core.records import brief
@@ -18,8 +18,6 @@ from .workbooks import read_workbook
 JSON_KINDS = (".jsonl", ".ndjson", ".json")
 TYPED_KINDS = (".xlsx", ".xlsm", ".parquet")
 _UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".docx", ".zip")
-# An array of rows, by itself or as a member of an object that runs over several lines.
-_JSON_ARRAY = re.compile(r'\s*(?:\[|\{(?:[^\[\]{}]*,)?\s*"(?P<key>[^"]*)"\s*:\s*\[\s*\{)')
 _BATCH = 1000
 
 
@@ -61,22 +59,37 @@ def refuse_unreadable(path: Path) -> None:
 
 def json_array(path: Path, is_wanted: Callable[[str], bool], encoding: str | None) -> str | None:
     """Where the rows of a JSON document are, as `ijson` names it. JSON Lines have no such place."""
-    with open_text(path, encoding) as file:
-        opening = _JSON_ARRAY.match(file.read(2000))
-    if opening is None or opening["key"] is None:
-        return opening and "item"
-    # A row of JSON Lines may hold an array too, but it has a text of its own, or another row below it.
-    texts = re.findall(r'"([^"]*)"\s*:\s*"', opening[0])
-    lines = list(islice((line for _, line in numbered_lines(path, encoding) if line.strip()), 2))
-    is_row = any(map(is_wanted, texts)) or opening["key"] in ("aspects", "segments", "terms")
-    return None if is_row or (len(lines) > 1 and lines[0].rstrip().endswith("}")) else f"{opening['key']}.item"
+    keys: dict[str, set[str]] = {}  # of the outermost object, and of those in each outermost array
+    with open_text(path, encoding) as file, suppress(ijson.JSONError):  # whoever reads the rows names the mistake
+        for prefix, event, value in ijson.parse(_blocks(file), multiple_values=True):
+            if not prefix and event not in ("map_key", "end_map") and keys:  # a second value
+                return None
+            if not prefix and event == "start_array":
+                return "item"
+            if event == "map_key" and (not prefix or (prefix.endswith(".item") and ".item." not in prefix)):
+                keys.setdefault(prefix, set()).add(value)
+    own = keys.pop("", set())
+    # A row has a text of its own. Beside an array, a "message" is an API's status.
+    texts = [
+        name for name in own - {"message"} if is_wanted(name) and not any(one.startswith(f"{name}.") for one in keys)
+    ]
+    if texts or own & {"aspects", "segments", "terms"}:
+        return None
+    arrays = [prefix for prefix, names in keys.items() if any(map(is_wanted, names))] or list(keys)[:1]
+    if len(arrays) > 1:
+        names = [prefix.removesuffix(".item") for prefix in arrays]
+        raise FileFormatError(path, None, f"Any of the arrays {names} could hold the rows. Join them into one.")
+    return next(iter(arrays), None)
+
+
+def _blocks(file: Any) -> Any:
+    return ijson.from_iter(block.encode() for block in iter(lambda: file.read(1 << 16), ""))
 
 
 def _json_items(path: Path, prefix: str, encoding: str | None) -> Iterator[Any]:
     with open_text(path, encoding) as file:
         try:
-            blocks = ijson.from_iter(block.encode() for block in iter(lambda: file.read(1 << 16), ""))
-            yield from ijson.items(blocks, prefix, use_float=True)
+            yield from ijson.items(_blocks(file), prefix, use_float=True)
         except ijson.JSONError as error:
             problem = f"It is not JSON ({' '.join(str(error).split())}). Give an array of objects, or JSON Lines."
             raise FileFormatError(path, None, problem) from None
@@ -99,4 +112,13 @@ def _numbered(rows: Iterable[Any]) -> Iterator[Located]:
         if not isinstance(row, Mapping | str):
             raise ValueError(f'Row {number}, {brief(row)}, is no object. Write each like {{"text": ...}}.')
         cells = {"text": row} if isinstance(row, str) else row
-        yield RowNumber(number), {name: None if is_missing(cell) else cell for name, cell in cells.items()}
+        yield RowNumber(number), {name: _plain(cell) for name, cell in cells.items()}
+
+
+def _plain(cell: Any) -> Any:
+    """Without the arrays and the NaN of pandas."""
+    if isinstance(cell, np.ndarray):
+        return [_plain(one) for one in cell.tolist()]
+    if isinstance(cell, dict):
+        return {key: _plain(value) for key, value in cell.items()}
+    return None if is_missing(cell) else cell

@@ -38,19 +38,44 @@ def read_table(
         head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
         for index, (line, cells) in enumerate(head[: TITLE_ROWS + 1]):
             if index == 0 or _follows_title(head, index):
-                candidates.append(
-                    ((any(map(is_wanted, cells)), filled_cells(cells), len(cells)), separator, line, cells)
-                )
+                candidates.append((separator, line, cells))
     if not candidates:
         raise FileFormatError(path, None, "The file is empty. Give one with a header and a review in each row.")
-    _, separator, line, header = max(candidates, key=lambda candidate: candidate[0])
+
+    def rank(separator: str, line: int, cells: list[str]) -> tuple[bool, int, int]:
+        padded = len(cells) > 1 or any(one in cells[0] for one in SEPARATORS)
+        below = [own for _, at, own in candidates if at > line and (padded or (at > line + 1 and len(own) > 2))]
+        return any(map(is_wanted, cells)) and not is_title(cells, below), filled_cells(cells), len(cells)
+
+    separator, line, header = max(candidates, key=lambda candidate: rank(*candidate))
     # Blanks after the separators are the file's style if the header has them, and otherwise part of the cells.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     rows = _rows(path, encoding, line - 1, delimiter=separator, strict=True, skipinitialspace=spaced)
     if separator == "\t" and all(len(cells) == len(header) for _, cells in _tabbed_rows(path, encoding, line - 1)):
         rows = _tabbed_rows(path, encoding, line - 1)
     _, header = next(rows)
-    return named_rows(path, header, rows)
+    return named_rows(path, header, _unbroken(path, rows, len(header)))
+
+
+def is_title(cells: list[str], below: Iterable[list[str]]) -> bool:
+    """Whether a row is one cell, such as "Reviews", at the left of a wider one `below` that could be the header."""
+
+    def first(row: list[str]) -> int:
+        return next(index for index, cell in enumerate(row) if cell.strip())
+
+    return filled_cells(cells) == 1 and any(filled_cells(row) > 1 and first(cells) <= first(row) for row in below)
+
+
+def _unbroken(path: Path, rows: Iterable[Row], width: int) -> Iterator[Row]:
+    """A row may lack its last cells. Two short ones that add up, of which only the first is numbered, are one."""
+    above: list[str] = []
+    for line, cells in rows:
+        if 1 < len(above) < width == len(above) + len(cells) - 1 and above[0].isdigit() and not cells[0].isdigit():
+            problem = (
+                f"{brief(cells)} looks like the rest of the row above. Put quotes around a text with a line break."
+            )
+            raise FileFormatError(path, line, problem)
+        yield line, (above := cells)[:]
 
 
 def named_rows(

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from zipfile import BadZipFile
 
 from .files import FileFormatError, RowNumber, check_file, optional
 from .jsonl import Located
-from .tables import TITLE_ROWS, filled_cells, named_rows
+from .tables import TITLE_ROWS, filled_cells, is_title, named_rows
 
 
 def read_workbook(
@@ -29,10 +30,10 @@ def read_workbook(
     for title in titles:
         head = [
             (line, [str(_value(cell) or "") for cell in cells])
-            for line, cells in islice(_cells(book[title]), TITLE_ROWS + 1)
+            for line, cells in islice(_cells(path, book[title]), TITLE_ROWS + 1)
         ]
         if head:
-            headers[title] = max(head, key=lambda row: (any(map(is_wanted, row[1])), filled_cells(row[1])))
+            headers[title] = _header(head, is_wanted)
     if not headers:
         raise FileFormatError(path, None, "The sheet is empty. Give one with a header and a review in each row.")
     title, *others = [title for title, (_, names) in headers.items() if any(map(is_wanted, names))] or list(headers)[:1]
@@ -42,22 +43,46 @@ def read_workbook(
     return named_rows(path, headers[title][1], rows, ragged=True)
 
 
-def _open(path: Path, formulas: bool) -> Any:
-    openpyxl = optional("openpyxl", "excel")
-    check_file(path)
+def _header(head: list[tuple[RowNumber, list[str]]], is_wanted: Callable[[str], bool]) -> tuple[RowNumber, list[str]]:
+    """The first row, or one that a gap or its width sets apart from those above."""
+    candidates = [
+        (line, cells)
+        for index, (line, cells) in enumerate(head)
+        if all(filled_cells(row) < filled_cells(cells) for _, row in head[:index])
+        or (index < 4 and line > head[index - 1][0] + 1)
+        or (index == 1 and filled_cells(head[0][1]) == 1)
+    ]
+
+    def rank(line: int, cells: list[str]) -> tuple[bool, int]:
+        below = [row for at, row in candidates if at > line]
+        return any(map(is_wanted, cells)) and not is_title(cells, below), filled_cells(cells)
+
+    return max(candidates, key=lambda candidate: rank(*candidate))
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[None]:
+    unreadable = optional("openpyxl", "excel").utils.exceptions.InvalidFileException
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles
-            return openpyxl.load_workbook(path, read_only=True, data_only=not formulas)
-    except (BadZipFile, KeyError, SyntaxError) as error:
+        yield
+    except (BadZipFile, KeyError, SyntaxError, unreadable) as error:
         problem = f"It is not a whole Excel workbook ({error}). Save it again as .xlsx, without a password."
         raise FileFormatError(path, None, problem) from None
 
 
-def _cells(sheet: Any) -> Iterator[tuple[RowNumber, Any]]:
+def _open(path: Path, formulas: bool) -> Any:
+    openpyxl = optional("openpyxl", "excel")
+    check_file(path)
+    with _whole(path), warnings.catch_warnings(action="ignore"):  # about styles
+        return openpyxl.load_workbook(path, read_only=True, data_only=not formulas)
+
+
+def _cells(path: Path, sheet: Any) -> Iterator[tuple[RowNumber, Any]]:
     sheet.reset_dimensions()  # some programs state too few rows
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        if filled_cells([cell.value for cell in cells]):
-            yield RowNumber(number), cells
+    with _whole(path):
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if filled_cells([cell.value for cell in cells]):
+                yield RowNumber(number), cells
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[Any]]]:
@@ -69,7 +94,7 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[Any]]]:
         yield from enumerate(other.iter_rows(), 1)
 
     results = computed()
-    for number, cells in _cells(sheet):
+    for number, cells in _cells(path, sheet):
         if any(cell.data_type == "f" for cell in cells):
             saved = next(row for line, row in results if line == number)
             cells = [one if result.value is None else result for one, result in zip(cells, saved, strict=True)]

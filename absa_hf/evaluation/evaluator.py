@@ -12,6 +12,7 @@ from ..checkpoints.loading import load_model
 from ..core.pipeline_absa import AbsaPipeline
 from ..data.reading import read_records
 from ..data.sources import opened
+from ..training.labelled import check_labels
 from .scoring import compare_pipeline, interval
 
 
@@ -53,6 +54,7 @@ class AbsaEvaluator(Evaluator):
             with opened(str(data), split, subset) as source:
                 data = read_records(source)
         records, absa = read_records(data), self.prepare_pipeline(model_or_pipeline, device=device)
+        check_labels(records.to_list(), absa.model)
         start = time.perf_counter()
         comparison = compare_pipeline(absa, records)
         timing = self._compute_time_perf(start, time.perf_counter(), len(records))

@@ -10,6 +10,8 @@ from tqdm.auto import tqdm
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, brief, gold_record, gold_terms
+from ..core.stars import polarity_label, star_polarity, star_scale
+from ..core.words import fold
 from .measures import TASKS, Cell, label_scores, task_scores
 from .outcomes import Outcome, outcomes
 
@@ -102,6 +104,7 @@ def compare(predictions: Records, references: Records) -> Comparison:
     predicted, gold = ([gold_record(record) for record in records] for records in (predictions, references))
     if len(predicted) != len(gold):
         raise ValueError(f"There are {len(predicted)} predictions for {len(gold)} references. Give one for each.")
+    gold = _stars_as_sentiments(predicted, gold)
     pairs = list(enumerate(zip(predicted, gold, strict=True)))
     for index, (prediction, reference) in pairs:
         if prediction["text"] != reference["text"]:
@@ -114,8 +117,10 @@ def compare(predictions: Records, references: Records) -> Comparison:
 
 def compare_pipeline(absa: AbsaPipeline, records: Records, progress: bool = False) -> Comparison:
     """The outcomes of asking about what the records label and, for a model that finds terms, of their raw texts."""
+    from ..data.reading import as_records  # which imports `datasets`
+
     model = absa.model
-    gold = [model.as_gold(gold_record(record)) for record in records]
+    gold = [model.as_gold(gold_record(record)) for record in as_records(records, model.learns[0])]
 
     def run(inputs: dict[int, Any], title: str) -> Iterator[tuple[int, Outcome]]:
         answers = tqdm(absa(iter(inputs.values())), title, len(inputs), leave=False, disable=None if progress else True)
@@ -137,6 +142,33 @@ def gold_question(record: Record, model: AbsaModel) -> Record:
     }
     served = {key: value for key, value in asked.items() if key in model.serves}
     return {"text": record["text"], "syntax": record.get("syntax"), **served}
+
+
+def _stars_as_sentiments(predicted: list[Record], gold: list[Record]) -> list[Record]:
+    """Beside verdicts on whole reviews, the gold stars as sentiments. With no `neutral`, the middle is negative."""
+    verdicts = [record for record in predicted if record.get("sentiment")]
+    stars = {
+        item["rating"] for record in gold for item in (record, *record["aspects"]) if item.get("rating") is not None
+    }
+    if not (verdicts and stars):
+        return gold
+    scale = star_scale(stars) if max(stars) > 5 or min(stars) < 1 else (1, 5)
+    neutral = any(
+        one["sentiment"] == "neutral" or (one.get("scores") or {}).get("neutral") is not None for one in verdicts
+    )
+
+    def judged(item: Record) -> Record:
+        if item.get("sentiment") or item.get("rating") is None:
+            return item
+        label = polarity_label(star_polarity(item["rating"], scale))
+        return item | {"sentiment": "negative" if label == "neutral" and not neutral else label}
+
+    rated = {fold(aspect.get("category") or "") for record in verdicts for aspect in record["aspects"]}
+    return [
+        judged(record)
+        | {"aspects": [judged(one) if fold(one.get("category") or "") in rated else one for one in record["aspects"]]}
+        for record in gold
+    ]
 
 
 def _named_scores(counts: Mapping[str, Mapping[Cell, float]]) -> dict[str, float]:

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-_NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b")
+_NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b")
+_TIME = re.compile(r"[ T,]+\d{1,2}:\d\d.*")
+_NAMED_MONTH = re.compile(r"(?:(\d{1,2})[- ])?([A-Za-z]{3,9})[- ](\d{2})")  # 15-Jan-24 and Jan-24, as Excel shows them
 _PERIODS = {"D": "day", "W": "week", "M": "month", "Q": "quarter", "Y": "year"}
 _MOST_PERIODS = 24
 
@@ -21,22 +23,38 @@ def read_dates(texts: Sequence[str], date_format: str | None = None) -> pd.Serie
     """The day of each text, or NaT. Whether the day or the month comes first is told from all of them together."""
     cells = pd.Series(texts, dtype=object)
     if date_format is not None:
-        return pd.to_datetime(cells, format=date_format, errors="coerce", exact=False, utc=True).dt.tz_localize(None)
-    numeric = [parts for text in texts if (parts := _NUMERIC.match(text))]
+        whole, dated = (
+            pd.to_datetime(own, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
+            for own in (cells, cells.map(lambda text: _TIME.sub("", text)))
+        )
+        return whole.combine_first(dated)
+    numeric = [parts for text in texts if (parts := _NUMERIC.search(text))]
     day_first, month_first = (any(int(parts[side]) > 12 for parts in numeric) for side in (1, 2))
+    if short := next((parts[0] for parts in numeric if len(parts[3]) == 2 and "-" in parts[0]), None):
+        raise ValueError(
+            f"In {short!r}, the year could come first or last. Say which, as with `--date-format %y-%m-%d`."
+        )
     if numeric and day_first == month_first and (day_first or not all("." in parts[0] for parts in numeric)):
+        orders = (
+            re.sub(r"\d+", "{}", numeric[0][0]).format(*pair, "%Y" if len(numeric[0][3]) == 4 else "%y")
+            for pair in [("%d", "%m"), ("%m", "%d")]
+        )
         raise ValueError(
             f"In dates such as {numeric[0][0]!r}, either the day or the month could come first. "
-            "Say which with `--date-format %d/%m/%Y` or `--date-format %m/%d/%Y`."
+            f"Say which with {' or '.join(f'`--date-format {order}`' for order in orders)}."
         )
 
     def plain(text: str) -> str | None:
-        if parts := _NUMERIC.match(text):
+        if parts := _NUMERIC.search(text):
             month, day = (parts[1], parts[2]) if month_first else (parts[2], parts[1])
             return f"{month}/{day}/{parts[3]}"
         if re.fullmatch(r"\d{9,10}(\d{3})?(\.\d+)?", text):  # seconds or milliseconds since 1970
             return str(pd.Timestamp(float(text), unit="s" if float(text) < 1e11 else "ms").date())
-        return text if re.search(r"(19|20)\d\d", text) else None
+        if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):  # Excel's days since 1900
+            return str(pd.to_datetime(float(text), unit="D", origin="1899-12-30").date())
+        if parts := _NAMED_MONTH.fullmatch(text):
+            return f"{parts[1] or 1} {parts[2]} 20{parts[3]}"
+        return text.rpartition(" on ")[2] if re.search(r"(19|20)\d\d", text) else None
 
     with warnings.catch_warnings(action="ignore"):
         return pd.to_datetime(cells.map(plain), format="mixed", errors="coerce", utc=True).dt.tz_localize(None)

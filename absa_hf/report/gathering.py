@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..batch.flat import flat_records
-from ..core.records import Record
+from ..core.records import RECORD_KEYS, Record
 from ..data.files import FileFormatError, file_kind
 from ..data.rows import read_rows
 
@@ -33,9 +33,9 @@ class Quote(NamedTuple):
 class Coded:
     """A long column of few distinct values."""
 
-    def __init__(self) -> None:
+    def __init__(self, blanks: int = 0) -> None:
         self.ids: dict[Any, int] = defaultdict(count().__next__)
-        self._codes = array("i")
+        self._codes = array("i", [self.ids[None]] * blanks if blanks else ())
 
     def add(self, value: Any) -> None:
         self._codes.append(self.ids[value])
@@ -49,10 +49,12 @@ class Coded:
 class Gathered:
     """Of each review, the wanted columns; of each mention, its review, what it is about and its opinion words."""
 
-    def __init__(self, columns: Mapping[str, Any]) -> None:
-        """`columns` maps each wanted key to a function that tidies its values."""
-        self.reviews, self.tidy = 0, columns
-        self.columns = {name: Coded() for name in columns}
+    def __init__(self, tidier: Callable[[str], Any]) -> None:
+        """`tidier` gives, for the key of each column that may be wanted, a function that tidies its values."""
+        self.reviews, self.tidier = 0, tidier
+        self.keys: dict[str, Any] = dict.fromkeys(RECORD_KEYS)
+        """Every key that has been seen, with that function."""
+        self.columns: dict[str, Coded] = {}
         self.mention_reviews, self.opinion_mentions = array("i"), array("i")
         self.subjects = Coded()
         """The category, the term and the sentiment of each mention."""
@@ -63,8 +65,12 @@ class Gathered:
     def add(self, record: Record) -> None:
         """Take in one prediction."""
         text = record["text"]
-        for name, column in self.columns.items():
-            column.add(self.tidy[name](record.get(name)))
+        for key in () if record.keys() <= self.keys.keys() else [key for key in record if key not in self.keys]:
+            self.keys[key] = self.tidier(key)
+            if self.keys[key]:
+                self.columns[key] = Coded(self.reviews)
+        for key, column in self.columns.items():
+            column.add(self.keys[key](record.get(key)))
         for aspect in record["aspects"] or ():
             category, term = aspect.get("category"), aspect.get("term")
             if aspect.get("sentiment") is not None and (category or term):
@@ -102,12 +108,12 @@ class Gathered:
             kept[:] = sorted([*kept, quote], key=lambda one: -one.merit)[:QUOTES]
 
 
-def read_predictions(source: Any) -> Iterator[Record]:
+def read_predictions(source: Any, encoding: str | None = None) -> Iterator[Record]:
     """The records in a file that `predict` wrote, of any kind, or in a DataFrame, a dataset or any iterable."""
     source = Path(source) if isinstance(source, str | PathLike) else [source] if isinstance(source, Mapping) else source
     rows: Iterable[Record] = source
     if isinstance(source, Path) or hasattr(source, "iterrows"):
-        rows = (row for _, row in read_rows(source, lambda name: name == "row", every_sheet=True)[1])
+        rows = (row for _, row in read_rows(source, lambda name: name == "row", encoding, every_sheet=True)[1])
     rows = iter(rows)
     if (first := next(rows, None)) is None:
         raise FileFormatError(source, None, "It holds no predictions. Give the output of `absa-hf predict`.")
@@ -119,7 +125,7 @@ def read_predictions(source: Any) -> Iterator[Record]:
     return rows
 
 
-def column_names(records: Sequence[Record], ours: Sequence[str]) -> dict[str, str]:
+def column_names(keys: Iterable[str]) -> dict[str, str]:
     """The input's own columns: from the name that each had there, to its key in the records."""
-    keys = dict.fromkeys(key for record in records for key in record if key not in ours)
+    keys = [key for key in keys if key not in RECORD_KEYS]
     return {key if (plain := key.removeprefix("input_")) in keys else plain: key for key in keys}

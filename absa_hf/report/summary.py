@@ -1,24 +1,29 @@
 """The tables of a report."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ..core.records import RECORD_KEYS, SENTIMENTS
+from ..core.inputs import as_terms, is_missing
+from ..core.records import SENTIMENTS, brief
+from ..core.stars import stray_stars
+from ..core.words import fold
 from ..data.cells import cell_text, read_stars
-from ..data.columns import find_column, is_named
+from ..data.columns import find_column, is_named, passed_through
+from ..data.rows import read_rows
 from .dates import day_text, periods_of, read_dates
 from .gathering import QUOTES, Gathered, column_names, read_predictions
 from .statistics import change, difference_reach, with_shares
 from .topics import topic_names
 
 MIXED, BLANK = "mixed", "(blank)"
-_HEAD = 1000  # records in which columns are looked for
+_OWN_COLUMNS = ("topic", "reviews", "stars", "sentiment", "period", "change", "earlier", "later")
 
 
 class Report:
@@ -30,10 +35,12 @@ class Report:
     Args:
         predictions: A file that `absa-hf predict` wrote, or records of any architecture. They are read once.
         by: Columns of the input whose values are to be compared.
+        table: The reviews' other columns, if the records lack them: a DataFrame or a dataset with a row for each.
         date_column: By default, one with a usual name, if there is one.
         rating_column: The same for the reviewers' own stars.
         date_format: Such as `%d/%m/%Y`, where the dates leave that open.
         merge: Topics of your own, from a name to its terms; or False, to keep every term apart.
+        encoding: Of a text file. By default UTF-8.
     """
 
     def __init__(
@@ -41,26 +48,29 @@ class Report:
         predictions: Any,
         by: str | Sequence[str] = (),
         *,
+        table: Any = None,
         date_column: str | None = None,
         rating_column: str | None = None,
         date_format: str | None = None,
         merge: Mapping[str, Iterable[str]] | bool = True,
+        encoding: str | None = None,
         progress: bool = False,
     ) -> None:
-        records = read_predictions(predictions)
-        head = list(islice(records, _HEAD))
-        keys = column_names(head, RECORD_KEYS)
-        groups = [self._column(predictions, keys, "by", name) for name in ([by] if isinstance(by, str) else by)]
-        self.notes: list[str] = []
-        """What could not be used."""
-        self.date_column = self._column(predictions, keys, "date", date_column)
-        self.rating_column = self._column(predictions, keys, "rating", rating_column)
-        self.by = [name for name in dict.fromkeys(groups) if name != self.date_column]
+        records, by = read_predictions(predictions, encoding), [by] if isinstance(by, str) else by
+        if table is not None:
+            rows = (passed_through(row) for _, row in read_rows(table, bool)[1])
+            records = (record | row for record, row in zip(records, rows, strict=True))
 
-        tidy: dict[Any, Any] = dict.fromkeys([*self.by, self.rating_column], cell_text) | {self.date_column: day_text}
-        gathered = Gathered({keys[name]: function for name, function in tidy.items() if name is not None})
+        def tidier(key: str) -> Any:
+            names = {key, key.removeprefix("input_")}
+            if any(is_named("date", date_column, name) for name in names) and date_format is None:
+                return day_text
+            roles = [("date", date_column), ("rating", rating_column), *(("by", name) for name in by)]
+            return _cell if any(is_named(*role, name) for role in roles for name in names) else None
+
+        gathered = Gathered(tidier)
         for number, record in enumerate(
-            tqdm(chain(head, records), unit=" reviews", leave=False, disable=None if progress else True), 1
+            tqdm(records, unit=" reviews", leave=False, disable=None if progress else True), 1
         ):
             try:
                 gathered.add(record)
@@ -69,9 +79,16 @@ class Report:
                     f"Record {number} is no prediction ({error!r}). Run `absa-hf predict` again."
                 ) from None
         self.count, self.rates_everything = gathered.reviews, gathered.rates_everything
-        self._columns = {name: gathered.columns[keys[name]] for name in tidy if name is not None}
+        keys = column_names(gathered.keys)
+        self.notes: list[str] = []
+        """What could not be used."""
+        groups = [self._column(predictions, keys, "by", name) for name in by]
+        self.date_column = self._column(predictions, keys, "date", date_column)
+        self.rating_column = self._column(predictions, keys, "rating", rating_column)
+        self._columns = {name: gathered.columns[key] for name, key in keys.items() if key in gathered.columns}
         self._read_mentions(gathered, merge)
         self._stars, self._days = self._read_stars(), self._read_days(date_format, date_column is not None)
+        self.by = [name for name in dict.fromkeys(groups) if name != self.date_column]
 
     def topics(self) -> pd.DataFrame:
         """For each topic, most mentioned first: its `reviews`, and each sentiment's count, share and 95% interval."""
@@ -198,14 +215,14 @@ class Report:
         for category, term, _, mentions in subjects.itertuples(index=False):
             counts[term] += 0 if category else mentions
         terms = dict(+counts)
-        self._names = (
-            {one: one for one in terms} if merge is False else topic_names(terms, None if merge is True else merge)
-        )
+        own = {} if isinstance(merge, bool) else {name: as_terms(words) for name, words in merge.items()}
+        self._names = {one: one for one in terms} if merge is False else topic_names(terms, own)
+        self._categories = {fold(word): name for name, words in own.items() for word in words}
         subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"])))
         found = set(subjects["sentiment"])
         self.labels = [one for one in SENTIMENTS if one in found] + sorted(found - {*SENTIMENTS, MIXED})
         """The sentiments. A review that gives a topic two has `mixed`."""
-        self.complaint = "negative" if found & set(SENTIMENTS) or not found else self.labels[0]
+        self.complaint = "negative" if "negative" in found else min(found - {*SENTIMENTS, MIXED}, default="negative")
         """The sentiment that counts as a complaint. Among labels of the user's own, it is the first."""
         self.labels = list(dict.fromkeys([self.complaint, *self.labels, MIXED]))
         subjects["sentiment"] = pd.Categorical(subjects["sentiment"], self.labels)
@@ -227,7 +244,7 @@ class Report:
         self._verdicts = _verdicts(np.frombuffer(gathered.mention_reviews, np.int32), mentions, self.labels)
 
     def _topic(self, category: str | None, term: str | None) -> Any:
-        return category or self._names.get(str(term))
+        return self._categories.get(fold(category), category) if category else self._names.get(str(term))
 
     def _read_stars(self) -> pd.Series | None:
         if self.rating_column is None:
@@ -239,6 +256,13 @@ class Report:
             except ValueError:
                 values.append(None)
         stars = pd.Series(np.array(values, float)[column.codes])
+        stars = stars.mask(stars.isin(stray_stars(stars.value_counts().to_dict())))
+        if len(tops := {top for cell in column.ids for top in re.findall(r"(?:/|of)\s*(\d+)", cell or "")}) > 1:
+            self.notes.append(
+                f"The stars are left out, as they are out of {' and '.join(sorted(tops))}. Use one scale."
+            )
+            self.rating_column = None
+            return None
         self._note_missing(stars, f"rating in {self.rating_column!r}", "the stars")
         if not stars.count():
             self.rating_column = None
@@ -251,7 +275,9 @@ class Report:
         try:
             days = read_dates([text or "" for text in column.ids], date_format).dt.normalize()
             if days.nunique() < 2:
-                raise ValueError(f"The column {self.date_column!r} has fewer than two dates that can be read.")
+                sample = brief(next(filter(None, column.ids), ""))
+                problem = f"The column {self.date_column!r} has fewer than two dates that can be read."
+                raise ValueError(f"{problem} If {sample} is one, give its `--date-format`.")
         except ValueError as error:
             if required:
                 raise
@@ -275,10 +301,10 @@ class Report:
         """Each review's value."""
         if (column := column or next(iter(self.by), None)) not in self.by:
             raise ValueError(f"The report compares by {self.by}, not by {column!r}. Make it with `by=`.")
-        coded = self._columns[column]
+        coded = self._columns[str(column)]
         values = pd.Categorical([value or BLANK for value in coded.ids])
         return pd.Series(
-            values[coded.codes], name=f"input_{column}" if column in ("topic", "reviews", "stars") else column
+            values[coded.codes], name=f"input_{column}" if column in (*_OWN_COLUMNS, *self.labels) else column
         )
 
     def _shares(self, columns: list[pd.Series]) -> pd.DataFrame:
@@ -286,6 +312,10 @@ class Report:
         keys = [pd.Series(column.array[rows["review"]], name=column.name) for column in columns]
         counts = rows.groupby([*keys, "topic", "sentiment"], observed=True).size().unstack(fill_value=0)
         return with_shares(counts.reindex(columns=self.labels, fill_value=0)).reset_index()
+
+
+def _cell(cell: Any) -> str:
+    return "" if is_missing(cell) else unicodedata.normalize("NFC", cell_text(cell))
 
 
 def _verdicts(reviews: np.ndarray, mentions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:

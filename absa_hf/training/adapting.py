@@ -4,8 +4,11 @@ import copy
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
+import torch
+
 from ..core.modeling_absa import AbsaModel
 from ..core.records import gold_record
+from ..core.words import fold
 
 Model = TypeVar("Model", bound=AbsaModel)
 
@@ -13,8 +16,8 @@ Model = TypeVar("Model", bound=AbsaModel)
 def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -> Model:
     """A copy of a trained model, ready to train further, whose labels and categories are those of `records`.
 
-    A label that the model has already keeps its part of the head, and a new one gets a fresh part. If the records name
-    no new category, the model keeps all of its own. `settings` change the configuration.
+    A label or a category that the model has already keeps its weights, and a new one gets fresh ones. If the records
+    name no new category, the model keeps all of its own. `settings` change the configuration.
     """
     gold, old = [gold_record(record) for record in records], model.config
     derived = model.adapted_settings(model.settings_for(gold)) | model.checked_settings(None, settings)
@@ -23,16 +26,28 @@ def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -
     adapted = type(model)(type(old)(**kept | derived))
     adapted.tokenizer = model.tokenizer
 
-    labels, weights = adapted.config.labels, adapted.state_dict()
-    shared = [(row, old.labels.index(label)) for row, label in enumerate(labels) if label in old.labels]
-    for name, tensor in model.state_dict().items():
-        if name not in weights:
-            continue
-        if "classifier" in name and weights[name].shape[1:] == tensor.shape[1:]:
-            for row, old_row in shared:
-                weights[name][row] = tensor[old_row]
-        elif weights[name].shape == tensor.shape:
-            weights[name].copy_(tensor)
-    if labels != old.labels or derived.get("categories") != getattr(old, "categories", None):
+    names, weights = {"new": _names(adapted), "old": _names(model)}, adapted.state_dict()
+    for key, tensor in model.state_dict().items():
+        if key in weights:
+            axes = model.named_axes.get(key, ())
+            _carry(weights[key], tensor, [(names["new"][axis], names["old"][axis]) for axis in axes])
+    if names["new"] != names["old"]:
         adapted.count(gold)
     return adapted.train()
+
+
+def _names(model: AbsaModel) -> dict[str, list[str]]:
+    categories = [fold(name) for name in getattr(model.config, "categories", ())]
+    return {"labels": model.config.labels, "categories": categories or [""], "outputs": [""]}
+
+
+def _carry(new: torch.Tensor, old: torch.Tensor, axes: list[tuple[list[str], list[str]]]) -> None:
+    """Copy the parts of `old` that `new` has too. Each of the first `axes` is its new names and its old ones."""
+    if axes and len(new):
+        (names, old_names), *rest = axes
+        old_parts = dict(zip(old_names, old.chunk(len(old_names)), strict=True))
+        for name, part in zip(names, new.chunk(len(names)), strict=True):
+            if name in old_parts:
+                _carry(part.squeeze(0), old_parts[name].squeeze(0), rest)
+    elif new.shape == old.shape:
+        new.copy_(old)

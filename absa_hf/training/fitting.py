@@ -17,7 +17,7 @@ from .card import SCORE_TITLES
 from .lora import LORA_RATE_FACTOR, lora_layers, merge_lora
 from .trainer import AbsaTrainer
 
-_MOST_EVALUATIONS = 10
+_LEAST_EVALUATIONS, _MOST_EVALUATIONS = 4, 10
 _CHOICES = (
     "term_sentiment_f1",
     "accuracy",
@@ -36,6 +36,7 @@ def default_arguments(model: AbsaModel, records: int, trained: bool = False) -> 
     learning_rate = suited["learning_rate"] * (LORA_RATE_FACTOR if lora_layers(model) else 1)
     # Few records get more epochs, to reach some 1,200 steps, or 60 for a trained model; very many get half as many.
     epochs = min(max(round((60 if trained else 1200) / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
+    interval = 1 / min(max(epochs, _LEAST_EVALUATIONS), _MOST_EVALUATIONS)  # a share of the run; 1 would be one step
     return {
         "num_train_epochs": epochs,
         "per_device_train_batch_size": batch_size,
@@ -47,8 +48,8 @@ def default_arguments(model: AbsaModel, records: int, trained: bool = False) -> 
         "eval_strategy": "steps",
         "save_strategy": "steps",
         "logging_strategy": "no",
-        "eval_steps": 1 / min(epochs, _MOST_EVALUATIONS),
-        "save_steps": 1 / min(epochs, _MOST_EVALUATIONS),
+        "eval_steps": interval,
+        "save_steps": interval,
         "save_total_limit": 1,
         "load_best_model_at_end": True,
         "use_cpu": not torch.accelerator.is_available(),

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.modeling_absa import AbsaModel
 from ..core.records import CONFLICT, Record, brief, gold_terms, is_masked
+from ..core.words import fold
 from ..data.columns import ROLES
 from ..data.reading import TableOptions, read_file
 from ..data.sources import opened
@@ -67,7 +68,7 @@ def check_labelled(records: Sequence[Record], architecture: type[AbsaModel], rol
         instead = f"They label only {' and '.join(present)}: choose another architecture, or name the columns."
         raise ValueError(
             f"The {len(records):,} {role}records have no {_NEEDED[architecture.learns[0]]}, which "
-            f"{architecture.__name__} needs. {instead if present else 'Give more labelled texts.'}"
+            f"{architecture.__name__} needs. {instead if present else 'Label some, or name their column.'}"
         )
 
 
@@ -77,6 +78,10 @@ def check_labels(records: Sequence[Record], model: AbsaModel) -> None:
     labels = {
         label for record in records for kind in kinds for label in _labels(record, kind) if isinstance(label, str)
     }
+    if "reviews" in model.learns and (known := getattr(model.config, "categories", None)):
+        names = {aspect["category"] for record in records for aspect in record["aspects"] if aspect.get("category")}
+        if others := sorted(name for name in names if fold(name) not in set(map(fold, known))):
+            logger.warning(f"Not scored: the categories {others}, as the model rates only {known}.")
     if unknown := sorted(labels - {*_NO_LABEL, *model.config.labels}):
         raise ValueError(
             f"The records have the sentiments {unknown}, and the model only {model.config.labels}. "

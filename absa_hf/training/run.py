@@ -35,8 +35,13 @@ def run_training(
     train, dev = read_splits(data, architecture, seed)
     set_seed(seed)
     model = build_model(architecture, start, train, dev)
-    for record in (*train, *dev):  # a label that does not fit is named now, not in the middle of the run
-        model.label_tensors([record])
+    # A label that does not fit is named now, not in the middle of the run.
+    labels = [model.label_tensors([record]) for record in (*train, *dev)]
+    if "reviews" in model.learns and (idle := sum(all((one < 0).all() for one in own.values()) for own in labels)):
+        logger.warning(f"{idle:,} records have no label that {architecture.__name__} learns from, and teach nothing.")
+    if "reviews" in model.learns and any(record.get("rating") is not None for record in train):
+        low, high = model.config.star_scale
+        logger.warning(f"Stars run from {low:g} to {high:g}. If they do not, pass --set star_scale=[LOW,HIGH].")
     if known := getattr(model.config, "categories", None):
         logger.warning(f"Categories: {', '.join(map(repr, known))}.")
 

@@ -17,6 +17,7 @@ from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import gold_record
 from ..data.joining import joined_passages
+from ..data.reading import as_records
 from ..data.splits import hold_out
 from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
@@ -24,10 +25,11 @@ from .collator import AbsaCollator
 from .lora import ADAPTER, LORA_RATE_FACTOR, lora_layers
 
 _CARD_ARGUMENTS = ("learning_rate", "train_batch_size", "gradient_accumulation_steps", "weight_decay", "bf16", "seed")
+_LABEL_KEYS = ("aspects", "rating", "sentiment")
 
 
 class AbsaTrainer(Trainer):
-    """A `Trainer` whose datasets are records, with the collator, the scores and the model card filled in.
+    """A `Trainer` whose datasets are records or tables, with the collator, the scores and the model card filled in.
 
     If the arguments ask for evaluation and there is no `eval_dataset`, a tenth of the training texts are held out.
     What it pushes is the model and its card, and nothing else of the output folder.
@@ -67,10 +69,14 @@ class AbsaTrainer(Trainer):
         args.dataloader_pin_memory &= args.device.type == "cuda"
         # DataParallel would deal a sentence's rows out to different GPUs. For several, use torchrun or accelerate.
         args._n_gpu = min(args.n_gpu, 1)
+        train_dataset, eval_dataset = (as_records(data, model.learns[0]) for data in (train_dataset, eval_dataset))
         if hasattr(train_dataset, "__len__"):
+            if not any(record.get(key) not in (None, []) for record in train_dataset for key in _LABEL_KEYS):
+                raise ValueError("The training records have no labels. Read your data with `absa_hf.read_records`.")
             if eval_dataset is None and args.eval_strategy != "no":
                 train_dataset, eval_dataset = hold_out(train_dataset, args.seed)
-                model.count([gold_record(record) for record in train_dataset])
+                if model.counted:  # on the dev records too
+                    model.count([gold_record(record) for record in train_dataset])
             self.facts["records"] = len(train_dataset)
             if join_sentences and model.reads_passages:
                 records = [gold_record(record) for record in train_dataset]
