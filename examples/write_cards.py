@@ -70,7 +70,7 @@ MODELS = {
     "en-small": (scored(general_sets), GENERAL),
     "lsa-restaurants": (scored(restaurant_sets), [*GENERAL, "yelp"]),
     "ram-restaurants": (scored(restaurant_sets), ["semeval-2014"]),
-    "hier-gcn-restaurants": (scored(category_sets), ["semeval-2016"]),
+    "hier-gcn-restaurants": (scored(category_sets), [*GENERAL, "semeval-2016"]),
     "man-hotels": (lambda model, data: hotel_scores(model, read_hotels(data, "test")), ["tripadvisor"]),
     "milnet-yelp": (scored(segment_sets), ["yelp"]),
 }
