@@ -45,12 +45,14 @@ def main() -> None:
     jobs = {"bare encoder": bare_encoder(absa, texts)} if absa.model.runs_encoder else {}
     jobs |= {
         "raw text": lambda: absa(texts),
-        "given terms": lambda: absa(questions),
         "reviews of 8 sentences": lambda: absa(
             [" ".join(texts[start : start + 8]) for start in range(0, len(texts), 8)]
         ),
         "one call each": lambda: [absa(text) for text in texts],
     }
+
+    if "terms" in absa.model.serves:
+        jobs["given terms"] = lambda: absa(questions)
 
     seconds = {name: [] for name in jobs}
     for _ in range(options.repeats + 1):  # in turns, so that a slow spell falls on all alike; the first warms up
@@ -59,7 +61,7 @@ def main() -> None:
             job()
             seconds[name].append(time.perf_counter() - start)
     medians = {name: median(times[1:]) for name, times in seconds.items()}
-    terms = sum(len(question["terms"]) for question in questions)
+    terms = sum(len(gold_terms(record)) for record in records)
     print(f"{options.model}: {len(texts)} sentences, {terms} terms, {torch.get_num_threads()} threads")
     for name, taken in medians.items():
         share = f"{medians['bare encoder'] / taken:6.0%} of bare" if "bare encoder" in medians else ""

@@ -35,7 +35,10 @@ def default_arguments(model: AbsaModel, records: int, trained: bool = False) -> 
     suited = model.training_defaults()
     learning_rate = suited["learning_rate"] * (LORA_RATE_FACTOR if lora_layers(model) else 1)
     # Few records get more epochs, to reach some 1,200 steps, or 60 for a trained model; very many get half as many.
-    epochs = min(max(round((60 if trained else 1200) / steps), suited["epochs"] // (2 if steps > 2000 else 1)), 30)
+    epochs = min(
+        max(round((60 if trained else 1200) / steps), suited["epochs"] // (2 if steps > 2000 else 1)),
+        12 if trained else 30,
+    )
     interval = 1 / min(max(epochs, _LEAST_EVALUATIONS), _MOST_EVALUATIONS)  # a share of the run; 1 would be one step
     return {
         "num_train_epochs": epochs,
