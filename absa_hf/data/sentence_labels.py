@@ -1,13 +1,16 @@
 """Labels on whole sentences and clauses: the TSV of Hier-GCN's authors, and SPOT."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.records import Record, brief
-from .files import FileFormatError, at_line
+from .files import FileFormatError, at_line, place
 from .jsonl import Located
 from .placeholders import named_sentiment
+
+logger = logging.getLogger(__name__)
 
 CATEGORY_CELL = re.compile(r"\s*(\S[^\t]*)#\s*([-+]?[01]|positive|neutral|negative|conflict)\s*", re.IGNORECASE)
 SPOT_SEGMENT = re.compile(r"([-+0])\t(.*?)(?: <s>)?\s*")
@@ -17,6 +20,9 @@ _SIGNS = {"-": "negative", "0": "neutral", "+": "positive"}
 
 def read_category_lines(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located]:
     """A text, then tab-separated cells of the form `CATEGORY#polarity`."""
+    if bare := [number for number, line in lines if line.strip() and "\t" not in line.strip()]:
+        message = "%s: This line has no label, and is read as a text that discusses nothing. There are %d such lines."
+        logger.warning(message, place(path, bare[0]), len(bare))
     for number, line in lines:
         if line.strip():
             text, *cells = line.rstrip("\n").split("\t")
@@ -34,8 +40,8 @@ def read_spot(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located]
         if records and (segment := SPOT_SEGMENT.fullmatch(line)) and segment[2].strip():
             record, words = records[-1][1], segment[2].strip()
             record["text"] += " " * bool(record["text"]) + words
-            place = {"start": len(record["text"]) - len(words), "end": len(record["text"])}
-            record["segments"].append({"text": words, **place, "sentiment": _SIGNS[segment[1]]})
+            span = {"start": len(record["text"]) - len(words), "end": len(record["text"])}
+            record["segments"].append({"text": words, **span, "sentiment": _SIGNS[segment[1]]})
         elif header := SPOT_HEADER.fullmatch(line):
             records.append((number, {"text": "", "rating": int(header[1]) + 1, "segments": [], "id": header[2]}))
         elif line.strip():
