@@ -21,7 +21,7 @@ from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.training.arguments import DEFAULT_ENCODER
 
-SETFIT_STEPS = 200  # for each of its two encoders; its default, every pair of spans, takes hours on a CPU
+SETFIT_STEPS = 30  # for each of its two encoders; its default, every pair of spans, takes hours on a CPU
 
 
 def setfit_answers(records: list[dict], texts: list[str], out: Path) -> list[dict]:
