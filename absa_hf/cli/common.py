@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import sys
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_type_hints
 
 import regex
 import torch
@@ -37,7 +37,7 @@ def printable(text: str) -> str:
 def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
     """An option for each field of a dataclass. `HfArgumentParser`'s switches would swallow a file name after them."""
     for field in dataclasses.fields(kind):
-        settings, shape = dict(field.metadata), str(field.type)
+        settings, shape = dict(field.metadata), str(get_type_hints(kind)[field.name])
         name = settings.pop("aliases", [f"--{field.name.replace('_', '-')}"])[0]
         if field.type is bool:
             settings["action"] = "store_true"
