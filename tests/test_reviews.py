@@ -104,7 +104,25 @@ def test_a_table_named_txt_is_a_table(read):
     assert read("a.txt", table(ROWS, delimiter="\t")) == EXPECTED
     assert len(read("a.txt", "Good for face,body,hands\nThe pump broke.\nFine")) == 3
     assert read("a.txt", "Export, May\nid,Date of your stay,review\n1,May,Good\n")[0][0] == "Good"
-    assert read("a.txt", "Review\nGood, hot\n") == [("Good, hot", {})]
+    assert read("piped", "Review\nGood, hot\n") == [("Good, hot", {})]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Great hotel, loved it.", "Comfortable, content, happy", "Nice, clean, cheap"],
+        ["Good food,nice staff,great view", "Paid $1,200 and then $1,500"],
+        ["Great", "Good food, bad service, ok", "Nice, clean, big", "ok, fine, meh"],
+    ],
+)
+def test_reviews_with_commas_are_no_table(read, lines):
+    expected = [(line, {}) for line in lines]
+    assert read("a.txt", "\n".join(lines)) == read("a.csv", "\n".join(["review", *lines])) == expected
+
+
+def test_a_row_that_holds_an_array_is_a_row(read):
+    assert read("a.jsonl", '{"photos": [{"u": 1}], "stars": NaN, "text": "a"}')[0][0] == "a"
+    assert read("a.jsonl", '{"message": "a", "tags": [{"n": 1}]}')[0][0] == "a"
 
 
 def test_stray_quotes_between_tabs_are_text(read):
@@ -145,7 +163,7 @@ def test_json_lines_keep_their_types(read):
         ("a.txt", "good soup".encode("utf-16-le"), {}, "--encoding"),
         ("a.csv", "Reviews,,\n,,\nid,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
         ("a.csv", "Reviews\n\nid,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
-        ("a.txt", "id,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
+        ("piped", "id,hotel,words\n1,A,Good\n", {}, "None of the columns 'id', 'hotel', 'words'"),
         ("a.csv", "id,text,stars\n1,Good\nroom,5\n2,a,1\n3,b,1\n", {}, "line 3: .* the rest of the row above"),
         ("a.json", '{"good": [{"text": "a"}], "bad": [{"text": "b"}]}', {}, "Any of the arrays"),
         ("a.xlsx.gz", "PK", {}, "not a whole Excel workbook"),

@@ -1,5 +1,6 @@
 """The reviews in a file or a dataset."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, time, timedelta
@@ -15,6 +16,7 @@ from ..data.rows import JSON_KINDS, TYPED_KINDS, read_rows, refuse_unreadable
 from ..data.tables import SEPARATORS
 
 _REQUESTS = ("terms", "syntax", "segments")
+_NAME = re.compile(r'"?(?:[A-Za-z_][\w ()/:?-]*)?"?')
 
 
 @dataclass
@@ -67,18 +69,23 @@ def _lines(path: Path, encoding: str | None) -> Iterator[Review]:
 
 
 def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> bool:
-    """Whether a text file is a table all the same, as one on standard input may be. A title may come first."""
+    """Whether a text file is a table all the same, as one that Excel saves with tabs is. A title may come first.
+
+    With no extension, as on standard input, a lone usual name or a row of any names is a header too.
+    """
     lines = (line for _, line in numbered_lines(path, encoding) if line.strip())
-    head = [next(lines, "") for _ in range(4)]
-    if is_text(head[0]) and head[0].rstrip()[-1] not in ".!?":
+    head, unnamed = [next(lines, "") for _ in range(4)], not file_kind(path)
+    if unnamed and is_text(head[0]) and head[0].rstrip()[-1] not in ".!?":
         return True
     for index, (first, second) in enumerate(pairwise(head)):
         for separator in SEPARATORS:
             names = first.rstrip("\n").split(separator)
-            wide = 0 < len(names) - 1 <= second.count(separator) or (len(names) > 1 and second.count('"') % 2 == 1)
-            titled = all(line.strip(f"{separator}\n").count(separator) < len(names) - 1 for line in head[:index])
-            tight = not any(name.startswith(" ") or name.endswith((".", "!")) for name in names)  # unlike prose
+            tight = all(_NAME.fullmatch(name) for name in names)  # unlike prose, with no blank after a separator
             short = all(len(name.split()) <= (8 if tight else 3) for name in names)
-            if wide and titled and short and (any(map(is_text, names)) or (tight and len(names) > 2 and not index)):
-                return True
+            above = [line.strip(f"{separator}\n").count(separator) for line in head[:index]]
+            if short and 0 < len(names) - 1 <= second.count(separator):
+                if any(map(is_text, names)) and max(above, default=0) < (len(names) - 1 if tight else 1):
+                    return True
+                if unnamed and tight and not index and 2 <= len(names) - 1 == second.count(separator):
+                    return True
     return False

@@ -60,6 +60,7 @@ def refuse_unreadable(path: Path) -> None:
 def json_array(path: Path, is_wanted: Callable[[str], bool], encoding: str | None) -> str | None:
     """Where the rows of a JSON document are, as `ijson` names it. JSON Lines have no such place."""
     keys: dict[str, set[str]] = {}  # of the outermost object, and of those in each outermost array
+    whole = False
     with open_text(path, encoding) as file, suppress(ijson.JSONError):  # whoever reads the rows names the mistake
         for prefix, event, value in ijson.parse(_blocks(file), multiple_values=True):
             if not prefix and event not in ("map_key", "end_map") and keys:  # a second value
@@ -68,6 +69,9 @@ def json_array(path: Path, is_wanted: Callable[[str], bool], encoding: str | Non
                 return "item"
             if event == "map_key" and (not prefix or (prefix.endswith(".item") and ".item." not in prefix)):
                 keys.setdefault(prefix, set()).add(value)
+        whole = True
+    if not whole and file_kind(path) != ".json":  # such as JSON Lines with a NaN
+        return None
     own = keys.pop("", set())
     # A row has a text of its own. Beside an array, a "message" is an API's status.
     texts = [
@@ -75,7 +79,8 @@ def json_array(path: Path, is_wanted: Callable[[str], bool], encoding: str | Non
     ]
     if texts or own & {"aspects", "segments", "terms"}:
         return None
-    arrays = [prefix for prefix, names in keys.items() if any(map(is_wanted, names))] or list(keys)[:1]
+    arrays = [prefix for prefix, names in keys.items() if any(map(is_wanted, names))]
+    arrays = arrays or ([] if "message" in own else list(keys)[:1])
     if len(arrays) > 1:
         names = [prefix.removesuffix(".item") for prefix in arrays]
         raise FileFormatError(path, None, f"Any of the arrays {names} could hold the rows. Join them into one.")

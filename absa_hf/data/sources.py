@@ -42,7 +42,7 @@ def _spooled(path: Path, copy: Path) -> Path:
         zipped = file.read(2) == b"\x1f\x8b"
     with gzip.open(copy) if zipped else copy.open("rb") as content:
         opening = content.read(200)
-    kind = next((kind for pattern, kind in _OPENINGS.items() if re.match(pattern, opening)), ".txt")
+    kind = next((kind for pattern, kind in _OPENINGS.items() if re.match(pattern, opening)), "")
     return copy.rename(copy.with_name(f"input{kind}{'.gz' * zipped}"))
 
 

@@ -37,7 +37,9 @@ def read_table(
     for separator in _NO_SEPARATOR + SEPARATORS:
         head = list(islice(_rows(path, encoding, 0, delimiter=separator), _HEAD_ROWS))
         for index, (line, cells) in enumerate(head[: TITLE_ROWS + 1]):
-            if index == 0 or _follows_title(head, index):
+            # Right below a header of one name, a row with blanks after its commas is a review.
+            prose = line == index + 1 > 1 and is_wanted("".join(head[0][1])) and any(one[:1] == " " for one in cells)
+            if index == 0 or (_follows_title(head, index) and not prose):
                 candidates.append((separator, line, cells))
     if not candidates:
         raise FileFormatError(path, None, "The file is empty. Give one with a header and a review in each row.")
@@ -45,6 +47,7 @@ def read_table(
     def rank(separator: str, line: int, cells: list[str]) -> tuple[bool, int, int]:
         padded = len(cells) > 1 or any(one in cells[0] for one in SEPARATORS)
         below = [own for _, at, own in candidates if at > line and (padded or (at > line + 1 and len(own) > 2))]
+        below = [own for own in below if not any(cell.startswith(" ") or cell.isdigit() for cell in own)]  # not prose
         return any(map(is_wanted, cells)) and not is_title(cells, below), filled_cells(cells), len(cells)
 
     separator, line, header = max(candidates, key=lambda candidate: rank(*candidate))
