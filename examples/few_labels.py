@@ -18,36 +18,45 @@ from recipe import show
 from absa_hf import evaluate_model, score, to_dataset
 from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.records import gold_terms
+from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.training.arguments import DEFAULT_ENCODER
 
-SETFIT_STEPS = 30  # for each of its two encoders; its default, every pair of spans, takes hours on a CPU
+SETFIT_STEPS = 150  # for each of its two encoders; its default, every pair of spans, takes hours on a CPU
 
 
 def setfit_answers(records: list[dict], texts: list[str], out: Path) -> list[dict]:
-    """What SetFit's `AbsaModel` finds in the texts, once trained on the records."""
+    """What SetFit's `AbsaModel` finds in the texts, once trained on the records. It is made for sentences."""
     from datasets import Dataset
     from setfit import AbsaModel, AbsaTrainer, TrainingArguments
 
     rows = [
-        {"text": text, "span": text[start:end], "label": label, "ordinal": text[:start].count(text[start:end])}
+        {
+            "text": text[first:last],
+            "span": text[start:end],
+            "label": label,
+            "ordinal": text[first:start].count(text[start:end]),
+        }
         for record in records
+        for first, last in sentence_spans(record["text"], "en")
         for (start, end), term in gold_terms(record).items()
-        if (text := record["text"]) and (label := term["sentiment"])
+        if first <= start and end <= last and (text := record["text"]) and (label := term["sentiment"])
     ]
     model = AbsaModel.from_pretrained(DEFAULT_ENCODER)
     args = TrainingArguments(str(out), max_steps=SETFIT_STEPS, save_strategy="no", report_to="none")
     AbsaTrainer(model, args, train_dataset=Dataset.from_list(rows)).train()
     # Its `predict` gives no offsets, so these are the same three steps.
-    docs, spans = model.aspect_extractor(texts)
+    answers = [{"text": text, "aspects": [], "complete": ["terms"]} for text in texts]
+    places = [(answer, *span) for answer in answers for span in sentence_spans(answer["text"], "en")]
+    docs, spans = model.aspect_extractor([answer["text"][first:last] for answer, first, last in places])
     spans = model.aspect_model(docs, spans)
-    answers = []
-    for doc, own, labels in zip(docs, spans, model.polarity_model(docs, spans), strict=True):
-        aspects = [
-            {"start": doc[span].start_char, "end": doc[span].end_char, "sentiment": str(label)}
+    for (answer, first, _), doc, own, labels in zip(
+        places, docs, spans, model.polarity_model(docs, spans), strict=True
+    ):
+        answer["aspects"] += [
+            {"start": first + doc[span].start_char, "end": first + doc[span].end_char, "sentiment": str(label)}
             for span, label in zip(own, labels, strict=True)
         ]
-        answers.append({"text": doc.text, "aspects": aspects, "complete": ["terms"]})
     return answers
 
 
