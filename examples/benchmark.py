@@ -19,6 +19,8 @@ from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.evaluation.scoring import gold_question
 
+CATEGORIES = ["food", "service", "price", "ambience", "drinks", "location", "menu", "cleanliness", "noise", "delivery"]
+
 
 def bare_encoder(absa: AbsaPipeline, texts: list[str]) -> Callable[[], object]:
     """A call that runs only the encoder over the texts."""
@@ -53,6 +55,8 @@ def main() -> None:
 
     if "terms" in absa.model.serves:
         jobs["given terms"] = lambda: absa(questions)
+    if getattr(absa.model.config, "finds_categories", False):
+        jobs["with 10 categories"] = lambda: absa(texts, categories=CATEGORIES)
 
     seconds = {name: [] for name in jobs}
     for _ in range(options.repeats + 1):  # in turns, so that a slow spell falls on all alike; the first warms up

@@ -28,7 +28,8 @@ def assert_well_formed(record, text):
     assert record["text"] == text
     assert json.loads(json.dumps(record, allow_nan=False)) == record
     spans = [(aspect["start"], aspect["end"]) for aspect in record["aspects"] if aspect["term"]]
-    assert spans == sorted(set(spans))
+    entries = {(one["start"], one["end"], one["category"]) for one in record["aspects"] if one["term"]}
+    assert (spans, len(spans)) == (sorted(spans), len(entries))
     for item in [*record["aspects"], *[record] * bool(record.get("sentiment"))]:
         assert item["score"] == item["scores"][item["sentiment"]] == max(item["scores"].values())
         assert sum(item["scores"].values()) == pytest.approx(1, abs=1e-4)

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("file", nargs="?", help="a table, JSON, a review on each line, `-`, or a Hub dataset's id")
     source.add_argument("--text", action="append", help="a review to read instead of a file; may be repeated")
     parser.add_argument("--terms", metavar="A,B", type=_names, help="judge these terms instead of finding terms")
-    parser.add_argument("--categories", metavar="A,B", type=_names, help="report only these of the model's categories")
+    parser.add_argument(
+        "--categories", metavar="A,B", type=_categories, help="say which of these are discussed; A=WORDS describes one"
+    )
     parser.add_argument("--extractor", metavar="MODEL", help="what finds terms for a model that only judges them")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", help=".jsonl, or a flat .csv, .xlsx or .parquet")
     parser.add_argument("--overwrite", action="store_true", help="replace the output file if it exists")
@@ -70,6 +72,13 @@ def _job(options: argparse.Namespace, source: Any, reviews: Any, stack: ExitStac
 
 def _typed(texts: list[str]) -> Iterator[Review]:
     return (Review(number, {"text": text}, {}) for number, text in enumerate(texts, 1))
+
+
+def _categories(names: str) -> dict[str, str]:
+    if ";" not in names and "," in names.partition("=")[2]:
+        raise argparse.ArgumentTypeError(f"{names!r} has a comma after a description; end each category with ;")
+    items = [one for one in names.split(";") if one.strip()] if ";" in names else _names(names)
+    return {name.strip(): words.strip() for name, _, words in (one.partition("=") for one in items)}
 
 
 def _names(names: str) -> list[str]:

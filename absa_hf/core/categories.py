@@ -6,10 +6,19 @@ import torch
 from torch import nn
 from transformers import initialization
 
+from .inputs import Request
+from .layers import IGNORE
 from .records import Record, brief, settled
+from .terms import label_id
 from .words import fold
 
 MAX_CATEGORIES = 1000
+NO_ABSENCE = (
+    "No record says that a category is absent, so the model would find every one in every text. "
+    'Give the records `"complete": ["categories"]` or `not_mentioned`, and leave out --partial.'
+)
+ABSENT, UNSETTLED = -1, -2
+"""The labels of a category that is not discussed, and of one that is but has no one sentiment."""
 
 
 def gold_categories(record: Record) -> dict[str, str | None]:
@@ -29,6 +38,30 @@ def category_names(records: Iterable[Record]) -> list[str]:
     return [names[key] for key in sorted(names)]
 
 
+def category_labels(records: Sequence[Record], categories: Sequence[str], labels: Sequence[str]) -> torch.Tensor:
+    """`(records, categories)`: a sentiment's index, `ABSENT`, `UNSETTLED`, or -100 where the record does not say."""
+    names, rows = [fold(name) for name in categories], []
+    for record in records:
+        known = {fold(name): ABSENT for name in record["not_mentioned"]} | {
+            name: UNSETTLED if sentiment is None else label_id(sentiment, labels)
+            for name, sentiment in gold_categories(record).items()
+            if name in names
+        }
+        unlisted = ABSENT if "categories" in record["complete"] else IGNORE
+        rows.append([known.get(name, unlisted) for name in names])
+    return torch.tensor(rows, dtype=torch.long).view(len(rows), len(names))
+
+
+def is_present(labels: torch.Tensor) -> torch.Tensor:
+    """Where `category_labels` say that a category is discussed."""
+    return (labels >= 0) | (labels == UNSETTLED)
+
+
+def knows_absence(records: Iterable[Record]) -> bool:
+    """Whether any of the gold records says that a category is not discussed."""
+    return any("categories" in record["complete"] or record["not_mentioned"] for record in records)
+
+
 def check_categories(names: Sequence[str]) -> None:
     """Refuse a set of categories that a model cannot have."""
     if len(names) > MAX_CATEGORIES:
@@ -40,8 +73,13 @@ def check_categories(names: Sequence[str]) -> None:
         raise ValueError(f"The categories {brief(names)} repeat a name. Give each once.")
 
 
-def known_categories(asked: Sequence[str], known: Sequence[str]) -> list[str]:
+def known_categories(request: Request, known: Sequence[str]) -> list[str]:
     """The model's own spelling of each category that was asked for, once."""
+    if request.descriptions:
+        raise ValueError(
+            f"The model's categories are fixed, and take no description. Give only {list(request.descriptions)}."
+        )
+    asked = request.categories or []
     spellings = {fold(name): name for name in known}
     for name in asked:
         if fold(name) not in spellings:

@@ -1,6 +1,7 @@
 """The configuration of the one-pass model."""
 
 import math
+from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
@@ -21,10 +22,17 @@ class JointConfig(AbsaConfig):
         finds_opinions: Whether it learns to find opinion words.
         term_threshold: The least probability at which a term is reported.
         opinion_threshold: The same for an opinion.
+        finds_categories: Whether it learns to judge categories that are named at call time.
+        categories: Those that a training record denies by being `complete`. A call may name any others.
+        category_threshold: The least probability at which a category is reported.
+        tie_threshold: The least at which a term is tied to such a category.
     """
 
     model_type = "absa-joint"
-    keys_to_ignore_at_inference = ["logits", "term_spans", "detection_scores", "opinion_spans", "opinion_scores"]
+    keys_to_ignore_at_inference = [
+        *("logits", "term_spans", "detection_scores", "opinion_spans", "opinion_scores"),
+        *("category_detection_logits", "category_logits", "tie_logits"),
+    ]
 
     passage_tokens: int = 128
     max_span_tokens: int = 24
@@ -34,10 +42,14 @@ class JointConfig(AbsaConfig):
     finds_opinions: bool = True
     term_threshold: float | int = 0.4
     opinion_threshold: float | int = 0.4
+    finds_categories: bool = False
+    categories: list[str] = field(default_factory=list)
+    category_threshold: float | int = 0.4
+    tie_threshold: float | int = 0.4
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_range(self, 1, math.inf, "head_size")
-        check_range(self, 0, 1, "dropout", "term_threshold", "opinion_threshold")
+        check_range(self, 0, 1, "dropout", "term_threshold", "opinion_threshold", "category_threshold", "tie_threshold")
         if not 0 < 2 * self.max_span_tokens < self.passage_tokens:
             raise ValueError(
                 f"passage_tokens={self.passage_tokens} leaves no room between two overlaps of max_span_tokens="

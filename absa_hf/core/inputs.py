@@ -1,6 +1,6 @@
 """What a caller asks about one text, checked and put in one form."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
@@ -29,6 +29,8 @@ class Request:
     """Whether each aspect is to show its attention over the words."""
     categories: list[str] | None = None
     """The categories to report. None asks for all that the model knows."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """What the caller says some of them mean."""
     segments: list[Span] | None = None
     """The caller's own segments."""
 
@@ -36,6 +38,11 @@ class Request:
 def asked_of(item: Any) -> dict[str, Any]:
     """The requests that an input carries itself."""
     keys = REQUEST_KEYS if isinstance(item, Mapping) else ()
+    if keys and isinstance(item.get("categories"), str):
+        raise ValueError(
+            f"The input's `categories`, {brief(item['categories'])}, are no list. If that is only a column of your "
+            "table, pass the texts alone."
+        )
     return {key: item[key] for key in keys if not is_missing(item.get(key))}
 
 
@@ -50,7 +57,9 @@ def read_request(
     if terms is not None:
         request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
     if categories is not None:
-        request.categories = [_name(category) for category in as_terms(categories)]
+        described = dict(pair for item in as_terms(categories) for pair in _described(item))
+        request.categories = list(described)
+        request.descriptions = {name: words for name, words in described.items() if words}
     if segments is not None:
         request.segments = place_segments(request.text, as_terms(segments))
     return request
@@ -79,10 +88,11 @@ def as_terms(terms: Any) -> list[Any]:
     return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str | Mapping) else [terms]
 
 
-def _name(category: Any) -> str:
-    if not (isinstance(category, str) and category.strip()):
-        raise ValueError(f"{brief(category)} is no category. Give its name.")
-    return category.strip()
+def _described(item: Any) -> Iterator[tuple[str, str | None]]:
+    for name, words in item.items() if isinstance(item, Mapping) else [(item, None)]:
+        if not (isinstance(name, str) and name.strip() and isinstance(words, str | None)):
+            raise ValueError(f"{brief(item)} is no category. Give its name, or a mapping from that to a description.")
+        yield name.strip(), words and words.strip()
 
 
 def is_missing(value: Any) -> bool:

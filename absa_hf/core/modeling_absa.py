@@ -50,7 +50,7 @@ class AbsaModel(PreTrainedModel):
     serves: tuple[str, ...] = ()
     """Which of `terms`, `categories`, `segments` and `attention` a caller may ask for."""
     learns: ClassVar[tuple[str, ...]] = ("terms",)
-    """Which of `terms`, `categories` and whole `reviews` it learns the labels of. It needs the first."""
+    """Which of `terms`, `categories` and whole `reviews` it learns the labels of. One of reviews needs those."""
     batch_factor: ClassVar[int] = 1
     """How many times an encoder's usual number of tokens its batches hold."""
     own_learning_rates: ClassVar[dict[str, float]] = {}
@@ -150,6 +150,11 @@ class AbsaModel(PreTrainedModel):
     def training_defaults(self) -> dict[str, Any]:
         """The `learning_rate` and the least number of `epochs` that suit training the whole model."""
         return {"learning_rate": 1e-4 if self.encoder.config.hidden_size < 512 else 3e-5, "epochs": 4}
+
+    @classmethod
+    def table_subject(cls) -> str | None:
+        """What a table that could be read in two ways is about. None leaves that to its cells."""
+        return None if {"terms", "categories"} <= {*cls.learns} else cls.learns[0]
 
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:

@@ -11,13 +11,22 @@ from torch.nn import functional
 from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from .categories import CategoryHeads, category_names, gold_categories, known_categories
+from .categories import (
+    NO_ABSENCE,
+    CategoryHeads,
+    category_labels,
+    category_names,
+    gold_categories,
+    is_present,
+    known_categories,
+    knows_absence,
+)
 from .configuration_hier_gcn import HierGcnConfig
 from .inputs import Request
 from .layers import IGNORE, grouped, masked_softmax, mean_loss
 from .modeling_absa import AbsaModel
 from .passages import cut_passages, tokenize
-from .processing_hier_gcn import category_labels, is_present, read_categories
+from .processing_hier_gcn import read_categories
 from .records import Record, prediction
 from .terms import label_settings, token_tensors
 
@@ -196,15 +205,12 @@ class HierGcnModel(AbsaModel):
         """The categories and their sentiments."""
         sentiments = {sentiment for record in records for sentiment in gold_categories(record).values()}
         settings = label_settings(sentiments, "categories") | {"categories": category_names(records)}
-        if not any("categories" in record["complete"] or record["not_mentioned"] for record in records):
-            raise ValueError(
-                "No record says that a category is absent, so the model would find every one in every text. "
-                'Give the records `"complete": ["categories"]` or `not_mentioned`, and leave out --partial.'
-            )
+        if not knows_absence(records):
+            raise ValueError(NO_ABSENCE)
         return settings
 
     def count(self, records: Sequence[Record]) -> None:
-        graphs = count_graphs(category_labels(records, self.config), len(self.config.labels))
+        graphs = count_graphs(self.label_tensors(records)["labels"], len(self.config.labels))
         self.category_graph, self.sentiment_graphs = (graph.to(self.category_graph) for graph in graphs)
         self.counted = True
 
@@ -213,7 +219,7 @@ class HierGcnModel(AbsaModel):
 
     def check(self, request: Request) -> Request:
         if request.categories is not None:
-            request.categories = known_categories(request.categories, self.config.categories)
+            request.categories = known_categories(request, self.config.categories)
         return request
 
     def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
@@ -233,7 +239,7 @@ class HierGcnModel(AbsaModel):
         return token_tensors(rows, tokenizer.pad_token_id) | counts
 
     def label_tensors(self, records: Sequence[Record]) -> dict[str, torch.Tensor]:
-        return {"labels": category_labels(records, self.config)}
+        return {"labels": category_labels(records, self.config.categories, self.config.labels)}
 
     def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
         return read_categories(pieces, outputs["detection_logits"], outputs["logits"], self.config)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import nn
@@ -11,21 +11,33 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
+from .batching import length_sorted_batches
+from .categories import NO_ABSENCE, category_names, check_categories, gold_categories, knows_absence
+from .category_reader import CategoryReader, binary_loss, category_loss
 from .configuration_joint import JointConfig
 from .inputs import Request
 from .layers import masked_softmax
 from .modeling_absa import AbsaModel
 from .passages import WORD_END, WORD_START, cut_passages, tokenize
+from .processing_categories import (
+    batch_wordings,
+    category_lessons,
+    name_tensors,
+    read_categories,
+    with_categories,
+    wording,
+)
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
 from .records import Record, gold_terms, prediction
 from .tagging import SpanTagger, best_spans, tag_loss, without_overlaps
-from .terms import TermOutput, listed_terms, signed_offsets, span_means, supervise
+from .terms import TermOutput, label_settings, listed_terms, signed_offsets, span_means, supervise
 
 logger = logging.getLogger(__name__)
 
 _REACH = 32  # distances in tokens are told apart up to here
 _BARRIERS = 8
 _ATTENTION_HEADS = 4
+_KEPT_NAMES, _NAME_BATCH_TOKENS = 10_000, 200
 
 
 @dataclass
@@ -38,12 +50,18 @@ class JointOutput(TermOutput):
         opinion_spans: Each opinion's index among the terms, first token and end, `(opinions, 3)`. Not
             set when `labels` are given.
         opinion_scores: Their probabilities, `(opinions,)`.
+        category_detection_logits: Given categories, whether each passage discusses each, `(batch, categories)`.
+        category_logits: With what sentiment, `(batch, categories, num_labels)`.
+        tie_logits: Whether each term belongs to each, `(terms, categories)`.
     """
 
     term_spans: torch.Tensor | None = None
     detection_scores: torch.Tensor | None = None
     opinion_spans: torch.Tensor | None = None
     opinion_scores: torch.Tensor | None = None
+    category_detection_logits: torch.Tensor | None = None
+    category_logits: torch.Tensor | None = None
+    tie_logits: torch.Tensor | None = None
 
 
 class TermReader(nn.Module):
@@ -103,12 +121,16 @@ class JointModel(AbsaModel):
 
     config: JointConfig
     config_class = JointConfig
-    serves = ("terms",)
+    learns = ("terms", "categories")
     reads_passages = True
     summary = "It finds the terms that a text talks about, judges each, and points to the words that carry the opinion."
     limits = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
-    named_axes = dict.fromkeys(["reader.classifier.weight", "reader.classifier.bias"], ("labels",))
-    own_learning_rates = {"term_tagger": 1e-3, "reader": 1e-3}  # they start from nothing
+    named_axes = {
+        f"{name}.classifier.{part}": ("labels",)
+        for name in ("reader", "category_reader")
+        for part in ("weight", "bias")
+    }
+    own_learning_rates = dict.fromkeys(["term_tagger", "reader", "category_reader"], 1e-3)  # they start from nothing
 
     def __init__(self, config: JointConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config, encoder)
@@ -118,6 +140,11 @@ class JointModel(AbsaModel):
             nn.Linear(hidden_size, config.head_size), nn.GELU(), SpanTagger(config.head_size)
         )
         self.reader = TermReader(hidden_size, config)
+        self.serves = ("terms", "categories") if config.finds_categories else ("terms",)
+        if config.finds_categories:
+            self.category_reader = CategoryReader(hidden_size, 2 * config.head_size, len(config.labels))
+        self._names: dict[str, torch.Tensor] = {}
+        self._names_state: Any = None
         self.post_init()
 
     def forward(
@@ -133,6 +160,12 @@ class JointModel(AbsaModel):
         term_tags: torch.Tensor | None = None,
         opinion_tags: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
+        category_vectors: torch.Tensor | None = None,
+        category_ids: torch.Tensor | None = None,
+        category_mask: torch.Tensor | None = None,
+        category_labels: torch.Tensor | None = None,
+        passage_counts: torch.Tensor | None = None,
+        tie_labels: torch.Tensor | None = None,
     ) -> JointOutput:
         """Run a batch of passages. `encode` makes these arguments; a tokenizer's output will also do.
 
@@ -148,6 +181,12 @@ class JointModel(AbsaModel):
             term_tags: Whether a term begins and whether it ends at each token, `(batch, seq, 2)`.
             opinion_tags: The same for the opinions of each given term, `(batch, terms, seq, 2)`.
             num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
+            category_vectors: The categories to judge, from `name_vectors`, `(categories, width)`.
+            category_ids: In training, the tokens of their names instead, `(categories, seq)`.
+            category_mask: `(categories, seq)`.
+            category_labels: As for Hier-GCN, `(records, categories)`.
+            passage_counts: How many of the rows belong to each of those records, `(records,)`.
+            tie_labels: Whether each given term belongs to each category, `(terms, categories)`; -100 is not known.
         """
         if not torch.is_tensor(input_ids):
             raise TypeError("The model takes tensors. Use `model.encode`, or the tokenizer's `return_tensors='pt'`.")
@@ -172,7 +211,18 @@ class JointModel(AbsaModel):
         tagging = 0.0 if term_tags is None else tag_loss(term_logits, term_tags)
         if opinion_tags is not None:
             tagging = tagging + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
-        fields = supervise(logits, labels, term_counts, num_items_in_batch, tagging)
+        fields = {}
+        if category_ids is not None:
+            category_vectors = self.name_vectors(category_ids, category_mask)
+        if category_vectors is not None:
+            words = self.get_input_embeddings()(input_ids)
+            detection, sentiments, ties = self.category_reader(words, states, mask, category_vectors)
+            ties = span_means(ties, terms[:, 0], signed_offsets(terms[:, 1], terms[:, 2], mask.shape[1]))
+            fields = {"category_detection_logits": detection, "category_logits": sentiments, "tie_logits": ties}
+            if category_labels is not None and passage_counts is not None and tie_labels is not None:
+                tagging = tagging + category_loss(detection, sentiments, passage_counts, category_labels)
+                tagging = tagging + 0.5 * binary_loss(ties, tie_labels)
+        fields |= supervise(logits, labels, term_counts, num_items_in_batch, tagging)
         if labels is None:
             edges = word_edges[terms[:, 0]] * config.finds_opinions
             fields["opinion_spans"], fields["opinion_scores"] = best_spans(
@@ -180,23 +230,70 @@ class JointModel(AbsaModel):
             )
         return JointOutput(**fields, term_spans=terms, detection_scores=scores)
 
+    def name_vectors(self, category_ids: torch.Tensor, category_mask: Any) -> torch.Tensor:
+        """What the category reader compares the tokens with, for each name, `(categories, width)`."""
+        lengths, order, vectors = category_mask.sum(dim=1).tolist(), [], []
+        for rows in length_sorted_batches(lengths, [1] * len(lengths), _NAME_BATCH_TOKENS):  # a few are far longer
+            ids, mask = category_ids[rows, : lengths[rows[0]]], category_mask[rows, : lengths[rows[0]]]
+            inner = functional.pad(mask[:, 2:], (1, 1))[..., None]  # without the special tokens
+            both = self.get_input_embeddings()(ids), self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+            vectors.append(
+                torch.cat(self.category_reader.views(*((one * inner).sum(1) / inner.sum(1) for one in both)), dim=-1)
+            )
+            order += rows
+        return torch.cat(vectors)[torch.tensor(order).argsort()]
+
+    def train(self, mode: bool = True) -> Self:
+        self._names_state = None  # a fused optimizer changes weights without a trace
+        return super().train(mode)
+
+    @torch.no_grad()
+    def _known_names(self, wordings: Sequence[str]) -> torch.Tensor:
+        """The `name_vectors`, each of which is made once and kept until a weight changes."""
+        state = [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in self.parameters()]
+        names = self._names if state == self._names_state and len(self._names) < _KEPT_NAMES else {}
+        if new := [words for words in wordings if words not in names]:
+            tensors = {key: one.to(self.device) for key, one in name_tensors(new, self.tokenizer).items()}
+            names.update(zip(new, self.name_vectors(**tensors).cpu(), strict=True))
+        self._names, self._names_state = names, None if self.training else state
+        return torch.stack([names[words] for words in wordings])
+
     @property
     def finds_terms(self) -> bool:
         return self.config.finds_terms
 
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
-        """Besides the labels: terms and opinions are found only if some records annotate them exhaustively."""
+        """Besides the labels: it finds terms, opinions and categories only if some records say where there are none."""
         annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
-        settings = super().settings_for(records) | {
+        names = category_names(records) if knows_absence(records) else []
+        sentiments = [term["sentiment"] for _, term in annotated]
+        sentiments += [one for record in records for one in gold_categories(record).values()]
+        if sentiments and not (annotated or names):
+            raise ValueError(NO_ABSENCE)
+        settings: dict[str, Any] = label_settings(sentiments, "terms") | {
             "finds_terms": any("terms" in record["complete"] for record in records),
             "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
+            "finds_categories": bool(names),
+            "categories": category_names(record for record in records if "categories" in record["complete"]),
         }
-        if not settings["finds_terms"]:
+        check_categories(settings["categories"])
+        if annotated and not settings["finds_terms"]:
             logger.warning(
                 "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
             )
         return settings
+
+    def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
+        """It stops judging categories if the data brings new labels, but no category to learn them on."""
+        relabelled = not {*derived["id2label"].values()} <= {*self.config.labels}
+        own = ("categories", "finds_categories") if relabelled else ("categories",)
+        return super().adapted_settings(derived) | {name: derived[name] for name in own}
+
+    def check(self, request: Request) -> Request:
+        if request.categories is not None:
+            check_categories(request.categories)
+        return request
 
     def split(self, requests: Sequence[Request]) -> list[Sequence[Any]]:
         config, limit = self.config, self.token_limit
@@ -207,20 +304,41 @@ class JointModel(AbsaModel):
             if request.gold is not None:
                 pieces.append(lessons(passages, request.gold))
             else:
-                pieces.append([passage for passage in passages if passage.spans != []])
+                asked = {name: wording(name, request.descriptions.get(name)) for name in request.categories or ()}
+                for passage in passages:
+                    passage.categories = asked
+                pieces.append([passage for passage in passages if passage.spans != [] or asked])
         return pieces
 
     def collate(self, pieces: Sequence[Any], labelled: bool = False) -> dict[str, torch.Tensor]:
-        return (lesson_tensors if labelled else passage_tensors)(pieces, self.tokenizer)
+        if labelled:
+            learns = self.config.finds_categories
+            more = category_lessons(pieces, self.tokenizer, self.config) if learns else {}
+            return lesson_tensors(pieces, self.tokenizer) | more
+        more = {"category_vectors": self._known_names(asked)} if (asked := batch_wordings(pieces)) else {}
+        return passage_tensors(pieces, self.tokenizer) | more
 
     def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
-        return read_aspects(pieces, outputs, self.config.labels)
+        terms = read_aspects(pieces, outputs, self.config.labels)
+        categories = (
+            read_categories(pieces, terms, outputs, self.config) if "tie_logits" in outputs else [[]] * len(terms)
+        )
+        return list(zip(terms, categories, strict=True))
 
     def assemble(self, request: Request, findings: Sequence[Any]) -> Record:
-        aspects = [aspect for found in findings for aspect in found]
-        complete = ["opinions"] if self.config.finds_opinions else []
+        aspects = [aspect for terms, _ in findings for aspect in terms.values()]
+        complete, absent = ["opinions"] if self.config.finds_opinions else [], request.not_mentioned
         if request.spans is None:
             spans = [(aspect["start"], aspect["end"]) for aspect in aspects]
             kept = without_overlaps(spans, [aspect["detection_score"] for aspect in aspects])
             aspects, complete = [aspects[index] for index in kept], ["terms", *complete]
-        return prediction(request.text, aspects, request.not_mentioned, complete)
+        if request.categories:
+            aspects = with_categories(aspects, [category for _, own in findings for category in own])
+            found = {aspect["category"] for aspect in aspects}
+            absent = list(dict.fromkeys(name for name in (*absent, *request.categories) if name not in found))
+        return prediction(request.text, aspects, absent, complete)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, CategoryReader):
+            module.reset_parameters()

@@ -239,7 +239,7 @@ class ManModel(WordVectorModel):
 
     def check(self, request: Request) -> Request:
         if request.categories is not None:
-            request.categories = known_categories(request.categories, self.config.categories)
+            request.categories = known_categories(request, self.config.categories)
         if self.config.self_attention == "pairwise" and len(request.text) > PAIRWISE_TOKENS:
             (ids,) = token_ids(self.tokenizer, [request.text])
             if len(ids) > PAIRWISE_TOKENS:

@@ -57,6 +57,8 @@ class Passage:
     own: range
     spans: list[Span] | None
     """The characters of the terms that it is asked about."""
+    categories: dict[str, str] | None = None
+    """From the name of each category that it is asked about to its wording."""
 
     def __len__(self) -> int:
         return self.end - self.first + 2

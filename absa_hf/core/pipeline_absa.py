@@ -9,7 +9,7 @@ from transformers import AutoModel, Pipeline
 
 from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
-from .records import Record
+from .records import Record, span_of
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
 # A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
@@ -57,7 +57,8 @@ class AbsaPipeline(Pipeline):
                 `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
             extractor: What finds the terms of raw text for a model that only judges them: a model, a pipeline, a
                 folder or a Hub id. By default the bundled model.
-            categories: For Hier-GCN and MAN, report only these of the model's categories.
+            categories: Say which of these are discussed, and how. For the one-pass model they are any names, or a
+                mapping from names to descriptions. For Hier-GCN and MAN they are some of the model's own.
             segments: For MILNET, the text's own segments, as words or offsets.
             attention: For RAM and MAN, add the weights of the words to every aspect.
             batch_tokens: The most tokens, with padding, in a batch.
@@ -107,8 +108,6 @@ class AbsaPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, input_tensors: Any, **_: Any) -> Any:
-        if self.model.training:  # as a Trainer leaves it
-            self.model.eval()
         return self.model(**input_tensors)
 
     def postprocess(self, model_outputs: Any, **batch: Any) -> list[Any]:
@@ -134,14 +133,17 @@ class AbsaPipeline(Pipeline):
             for index, record in enumerate(self._answer(window, **batching)):
                 if index in extracted:
                     record["complete"].insert(0, "terms")
-                    for aspect, term in zip(record["aspects"], extracted[index], strict=True):
-                        aspect["detection_score"] = term["detection_score"]
+                    scores = {span_of(term): term["detection_score"] for term in extracted[index]}
+                    for aspect in filter(lambda aspect: aspect["term"], record["aspects"]):
+                        aspect["detection_score"] = scores[span_of(aspect)]
                 yield record
 
     def _answer(
         self, requests: Sequence[Request], batch_size: int | None = None, batch_tokens: int | None = None
     ) -> Iterator[Record]:
         batch_tokens = batch_tokens or token_budget(self.device) * self.model.batch_factor
+        if self.model.training:  # as a Trainer leaves it
+            self.model.eval()
         split = self.model.split(requests)
         pieces = [piece for own in split for piece in own]
         lengths, rows = [len(piece) for piece in pieces], [getattr(piece, "rows", 1) for piece in pieces]

@@ -4,35 +4,9 @@ from collections.abc import Sequence
 
 import torch
 
-from .categories import gold_categories
 from .configuration_hier_gcn import HierGcnConfig
-from .layers import IGNORE
 from .passages import Passage
 from .records import Record, predicted_aspect, verdict
-from .terms import label_id
-from .words import fold
-
-ABSENT, UNSETTLED = -1, -2
-"""The labels of a category that is not discussed, and of one that is but has no one sentiment."""
-
-
-def category_labels(records: Sequence[Record], config: HierGcnConfig) -> torch.Tensor:
-    """`(records, categories)`: a sentiment's index, `ABSENT`, `UNSETTLED`, or -100 where the record does not say."""
-    names, labels, rows = [fold(name) for name in config.categories], config.labels, []
-    for record in records:
-        known = {fold(name): ABSENT for name in record["not_mentioned"]} | {
-            name: UNSETTLED if sentiment is None else label_id(sentiment, labels)
-            for name, sentiment in gold_categories(record).items()
-            if name in names
-        }
-        unlisted = ABSENT if "categories" in record["complete"] else IGNORE
-        rows.append([known.get(name, unlisted) for name in names])
-    return torch.tensor(rows, dtype=torch.long).view(len(rows), len(names))
-
-
-def is_present(labels: torch.Tensor) -> torch.Tensor:
-    """Where `category_labels` say that a category is discussed."""
-    return (labels >= 0) | (labels == UNSETTLED)
 
 
 def read_categories(

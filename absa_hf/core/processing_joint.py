@@ -23,6 +23,7 @@ class Lesson:
     """What a labelled record teaches about one passage."""
 
     passage: Passage
+    gold: Record
     term_tags: np.ndarray
     opinion_tags: list[np.ndarray]
     """For each of the passage's terms."""
@@ -51,7 +52,7 @@ def lessons(passages: Sequence[Passage], gold: Record) -> list[Lesson]:
         opinion_tags = [
             tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions
         ]
-        return Lesson(passage, term_tags, opinion_tags)
+        return Lesson(passage, gold, term_tags, opinion_tags)
 
     return [lesson(passage) for passage in passages]
 
@@ -81,14 +82,15 @@ def lesson_tensors(batch: Sequence[Lesson], tokenizer: PreTrainedTokenizerBase) 
     return inputs | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
-def read_aspects(passages: Sequence[Passage], outputs: Any, labels: Sequence[str]) -> list[list[Record]]:
-    """The aspects of each passage, with offsets into its text, from the output of `JointModel.forward`."""
+def read_aspects(passages: Sequence[Passage], outputs: Any, labels: Sequence[str]) -> list[dict[int, Record]]:
+    """The terms of each passage, with offsets into its text, by their index in the output of `JointModel.forward`."""
     opinions: list[list[tuple[int, int, float]]] = [[] for _ in range(len(outputs.logits))]
     for (term, first, end), score in zip(outputs.opinion_spans.tolist(), outputs.opinion_scores.tolist(), strict=True):
         opinions[term].append((first, end, score))
 
-    aspects: list[list[Record]] = [[] for _ in passages]
-    for (row, first, end), scores, detection_score, candidates in zip(
+    aspects: list[dict[int, Record]] = [{} for _ in passages]
+    for term, (row, first, end), scores, detection_score, candidates in zip(
+        range(len(opinions)),
         outputs.term_spans.tolist(),
         outputs.logits.float().softmax(dim=-1).tolist(),
         outputs.detection_scores.tolist(),
@@ -107,5 +109,5 @@ def read_aspects(passages: Sequence[Passage], outputs: Any, labels: Sequence[str
         if len(places) > 1:
             places = [places[index] for index in without_overlaps(places, [score for *_, score in candidates])]
         words = [{"text": tokens.text[start:stop], "start": start, "end": stop} for start, stop in places]
-        aspects[row].append(judged_aspect(passage, span, labels, scores, opinions=words, **found))
+        aspects[row][term] = judged_aspect(passage, span, labels, scores, opinions=words, **found)
     return aspects

@@ -77,7 +77,7 @@ def read_records(
     return to_dataset([record for source in sources for record in read_file(source, encoding, options=options)])
 
 
-def as_records(data: Any, about: str) -> Any:
+def as_records(data: Any, about: str | None) -> Any:
     """A DataFrame, or a dataset that is a table of labels, as records. Anything else stays as it is."""
     names = set(getattr(data, "column_names", None) or ())
     is_table = (

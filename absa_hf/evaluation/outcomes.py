@@ -85,7 +85,7 @@ def _categories(prediction: Record, reference: Record) -> Iterator[Outcome]:
             else:
                 found.setdefault(name, set()).add(aspect["sentiment"] or "none")
     for name, sentiment in wanted.items():
-        if sentiment is not None and (rated or not found):
+        if sentiment is not None and (rated or not (found or prediction["not_mentioned"])):
             yield Outcome("given_category", name, sentiment, rated.get(name), name)
 
     names = {*wanted, *found}

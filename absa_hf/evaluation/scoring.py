@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
+from ..core.categories import category_names, knows_absence
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, brief, gold_record, gold_terms
@@ -120,17 +121,25 @@ def compare_pipeline(absa: AbsaPipeline, records: Records, progress: bool = Fals
     from ..data.reading import as_records  # which imports `datasets`
 
     model = absa.model
-    gold = [model.as_gold(gold_record(record)) for record in as_records(records, model.learns[0])]
+    gold = [model.as_gold(gold_record(record)) for record in as_records(records, model.table_subject())]
 
     def run(inputs: dict[int, Any], title: str) -> Iterator[tuple[int, Outcome]]:
         answers = tqdm(absa(iter(inputs.values())), title, len(inputs), leave=False, disable=None if progress else True)
         for index, answer in zip(inputs, answers, strict=True):
             yield from ((index, one) for one in outcomes(answer, gold[index]))
 
-    found = list(run({index: gold_question(record, model) for index, record in enumerate(gold)}, "Labelled"))
+    questions = {index: gold_question(record, model) for index, record in enumerate(gold)}
+    raw = {index: {"text": one["text"]} for index, one in enumerate(gold) if "terms" in one["complete"]}
+    if getattr(model.config, "finds_categories", False) and knows_absence(gold):
+        every = category_names(record for record in gold if "categories" in record["complete"])
+        for index, record in enumerate(gold):
+            names = [*category_names([record]), *record["not_mentioned"], *every * ("categories" in record["complete"])]
+            if names:  # the gold terms would give them away
+                question = raw.setdefault(index, {"text": record["text"]}) if model.finds_terms else questions[index]
+                question["categories"] = list({fold(name): name for name in names}.values())
+    found = list(run(questions, "Labelled"))
     if model.finds_terms:
-        raw = {index: record["text"] for index, record in enumerate(gold) if "terms" in record["complete"]}
-        found += run(raw, "Raw text")
+        found = [(index, one) for index, one in found if "category" not in one.task] + list(run(raw, "Raw text"))
     return Comparison(gold, found)
 
 

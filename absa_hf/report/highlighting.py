@@ -30,7 +30,13 @@ def highlight(record: Mapping[str, Any]) -> Html:
     weighted = [(aspect, list(_weighted(text, aspect["attention"]))) for aspect in aspects if aspect.get("attention")]
     labels = sorted({mark["sentiment"] for mark in (*marks, *aspects)} - {None})
     values = {"record": record, "runs": list(_runs(text, marks)), "weighted": weighted, "labels": labels}
-    return Html(render("highlight.html.jinja", **values, implicit=[one for one in aspects if one.get("start") is None]))
+    return Html(
+        render(
+            "highlight.html.jinja",
+            **values,
+            listed=[one for one in aspects if one.get("category") or one.get("start") is None],
+        )
+    )
 
 
 def _runs(text: str, marks: Sequence[Record]) -> Iterator[tuple[str, Record | None, bool]]:

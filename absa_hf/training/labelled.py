@@ -33,7 +33,7 @@ def read_labelled(names: Sequence[str], options: LabelArguments, architecture: t
     if not all(name.strip() for *_, name in labels):
         raise ValueError(f"--labels {options.labels} leaves a value unnamed. Write it like 0=negative,1=positive.")
     named = {value: name.strip() for value, _, name in labels}
-    table = TableOptions(columns, named, options.partial, options.sheet, architecture.learns[0])
+    table = TableOptions(columns, named, options.partial, options.sheet, architecture.table_subject())
     records = []
     for name in names:
         with opened(name, options.split, options.subset) as source:
@@ -64,7 +64,10 @@ def read_splits(options: DataArguments, architecture: type[AbsaModel], seed: int
 def check_labelled(records: Sequence[Record], architecture: type[AbsaModel], role: str) -> None:
     """Refuse records that have nothing for the architecture to learn."""
     present = [kind for kind in _NEEDED if label_counts(records, kind).keys() - _NO_LABEL]
-    if architecture.learns[0] not in present:
+    needed = [
+        kind for kind in architecture.learns if kind == architecture.learns[0] or "reviews" not in architecture.learns
+    ]
+    if not any(kind in present for kind in needed):
         instead = f"They label only {' and '.join(present)}: choose another architecture, or name the columns."
         raise ValueError(
             f"The {len(records):,} {role}records have no {_NEEDED[architecture.learns[0]]}, which "
@@ -74,7 +77,7 @@ def check_labelled(records: Sequence[Record], architecture: type[AbsaModel], rol
 
 def check_labels(records: Sequence[Record], model: AbsaModel) -> None:
     """Refuse sentiments that the model does not have, and so could never get right."""
-    kinds = [kind for kind in model.learns if kind != "reviews"]
+    kinds = [kind for kind in model.learns if kind in model.serves]
     labels = {
         label for record in records for kind in kinds for label in _labels(record, kind) if isinstance(label, str)
     }

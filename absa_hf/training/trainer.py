@@ -69,7 +69,9 @@ class AbsaTrainer(Trainer):
         args.dataloader_pin_memory &= args.device.type == "cuda"
         # DataParallel would deal a sentence's rows out to different GPUs. For several, use torchrun or accelerate.
         args._n_gpu = min(args.n_gpu, 1)
-        train_dataset, eval_dataset = (as_records(data, model.learns[0]) for data in (train_dataset, eval_dataset))
+        train_dataset, eval_dataset = (
+            as_records(data, model.table_subject()) for data in (train_dataset, eval_dataset)
+        )
         if hasattr(train_dataset, "__len__"):
             if not any(record.get(key) not in (None, []) for record in train_dataset for key in _LABEL_KEYS):
                 raise ValueError("The training records have no labels. Read your data with `absa_hf.read_records`.")

@@ -1,0 +1,70 @@
+"""Reading categories, which are named in free text, off the states of a passage."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers import initialization
+
+from .categories import is_present
+from .layers import IGNORE, grouped, masked_softmax
+
+_VIEWS = 3
+
+
+class CategoryReader(nn.Module):
+    """Compares every token with every category's name. No weight belongs to any one category.
+
+    A token and a name are compared in three views: as word embeddings, as the encoder's states, and as those states
+    after a learnt change. The likenesses give the odds that the token is evidence of the category, that it is part of
+    a term of the category, and that it carries the category's sentiment. A passage's odds are the sum of its tokens'.
+    """
+
+    def __init__(self, hidden_size: int, size: int, labels: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(nn.Linear(hidden_size, size), nn.GELU(), nn.Linear(size, hidden_size))
+        self.token = nn.Sequential(nn.Linear(hidden_size, size), nn.GELU())
+        self.salience = nn.Linear(size, 3)
+        self.likeness = nn.Parameter(torch.empty(_VIEWS, 3))
+        self.classifier = nn.Linear(size, labels)
+
+    def reset_parameters(self) -> None:
+        """A start at which only a token much like the name is evidence."""
+        initialization.constant_(self.likeness, 0.5)
+
+    def views(self, words: torch.Tensor, states: torch.Tensor) -> list[torch.Tensor]:
+        """Unit vectors for tokens or for names."""
+        return [functional.normalize(view.float(), dim=-1) for view in (words, states, states + self.change(states))]
+
+    def forward(
+        self, words: torch.Tensor, states: torch.Tensor, mask: torch.Tensor, names: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """For the `names`, which are their `views` side by side, `(categories, width)`, three kinds of logits.
+
+        They are for detection `(batch, categories)`, for the sentiment `(batch, categories, labels)`, and for each
+        token's being in a term of the category `(batch, seq, categories)`.
+        """
+        views, tokens = self.views(words, states), self.token(states)
+        pairs = zip(views, names.split([view.shape[-1] for view in views], dim=-1), strict=True)
+        with torch.autocast(states.device.type, enabled=False):  # the cosines are magnified below
+            cosines = torch.stack([view @ name.float().T for view, name in pairs], dim=-1)
+            odds = 10 * (cosines @ self.likeness.float() - 1)  # (batch, seq, categories, 3)
+        evidence, ties, focus = (odds + self.salience(tokens)[:, :, None]).unbind(dim=-1)
+        detection = evidence.masked_fill(~mask[..., None], -1e4).logsumexp(dim=1)
+        return detection, masked_softmax(focus, mask[..., None], dim=1).mT @ self.classifier(tokens).float(), ties
+
+
+def category_loss(
+    detection: torch.Tensor, logits: torch.Tensor, counts: torch.Tensor, labels: torch.Tensor
+) -> torch.Tensor:
+    """Summed over records of `counts` passages each. A record's odds are the sum of its passages'."""
+    (detection, real), (logits, _) = grouped(detection, counts), grouped(logits, counts)
+    logits = (masked_softmax(detection, real[..., None], dim=1)[..., None] * logits).sum(dim=1)
+    detection, judged = detection.masked_fill(~real[..., None], -1e4).logsumexp(dim=1), labels >= 0
+    found = binary_loss(detection, is_present(labels).long().masked_fill(labels == IGNORE, IGNORE))
+    return found + functional.cross_entropy(logits[judged].float(), labels[judged], reduction="sum")
+
+
+def binary_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """The summed binary cross-entropy of the `labels` that are known."""
+    known = labels != IGNORE
+    return functional.binary_cross_entropy_with_logits(logits[known].float(), labels[known].float(), reduction="sum")
