@@ -96,6 +96,18 @@ def draw(sources: dict[str, Source], rounds: int, seed: int) -> list[dict]:
     return [{key: record[key] for key in ("text", "aspects", "complete")} for record in drawn]
 
 
+def terms_only(records: list[dict]) -> list[dict]:
+    """The records without their sets' own category codes."""
+    return [
+        {
+            "text": record["text"],
+            "aspects": [aspect | {"category": None} for aspect in record["aspects"] if aspect["term"]],
+            "complete": [name for name in record["complete"] if name != "categories"],
+        }
+        for record in records
+    ]
+
+
 def with_opinions(records: list[dict], triplets: list[dict]) -> list[dict]:
     """SemEval-2014's records with the opinion words that ASTE marks in its tokenised copies of them."""
 

@@ -12,7 +12,7 @@ import json
 from recipe import recipe_parser, run, show
 from transformers import AutoModel, set_seed
 
-from absa_hf import HierGcnModel, bundled, evaluate_model, split_by_text
+from absa_hf import HierGcnModel, evaluate_model, split_by_text
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
 from absa_hf.training.delta import resume_delta
@@ -24,22 +24,22 @@ THRESHOLDS = (0.5, 0.6, 0.4, 0.7, 0.3)
 def main() -> None:
     parser = recipe_parser(__doc__)
     parser.add_argument("domain", choices=["restaurant", "laptop"])
-    parser.add_argument("--from-en-small", action="store_true", help="go on from its LoRA update, for restaurants")
+    parser.add_argument("--from", dest="start", help="for restaurants, go on from what train_en_small.py wrote")
     options = parser.parse_args()
     train, test = (read_file(options.data / f"hier_gcn/{options.domain}_2016_{part}.tsv") for part in ("train", "test"))
     if options.test:
         return show("test", options.out.name, evaluate_model(AutoModel.from_pretrained(options.out), test))
 
     records, dev = split_by_text(without_texts(train, test))
-    if options.from_en_small:  # it has learnt from most of these sentences, but not from ASQP's dev split
+    if options.start:  # it has learnt from most of these sentences, but not from ASQP's dev split
         unseen = without_texts(train, without_texts(train, read_file(options.data / "asqp/rest16/dev.txt")))
         dev = unseen[: len(dev)]
         records = without_texts(train, test + dev)
     set_seed(0)
     model = HierGcnModel.from_encoder(options.encoder, records=records, **dict(options.set))
     model.get_input_embeddings().requires_grad_(False)  # 2,000 sentences have little to teach them
-    if options.from_en_small:
-        resume_delta(model, bundled("en-small"))
+    if options.start:
+        resume_delta(model, options.start)
     model = run(model, records, dev, options, options.out, metric_for_best_model=SCORE)
     scores = {}
     for model.config.threshold in THRESHOLDS:

@@ -1,6 +1,6 @@
-"""Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`.
+"""Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`'s first stage.
 
-    python examples/train_lsa_restaurants.py DATA OUT --bf16
+    python examples/train_lsa_restaurants.py DATA OUT FIRST/en-small --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
 joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small`
@@ -16,7 +16,7 @@ from english_mix import load_mix
 from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
-from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
+from absa_hf import AbsaTrainer, LsaModel, evaluate_model
 from absa_hf.core.records import gold_terms
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
@@ -29,11 +29,11 @@ TEST = "semeval2014/Restaurants_Test_Gold.xml"
 MAMS_SENTENCES, YELP_REVIEWS = 900, 3000
 
 
-def model_labelled(data: Path) -> list[dict]:
+def model_labelled(data: Path, teacher: Path) -> list[dict]:
     """Sentences of Yelp reviews in which `en-small` finds several terms, with its labels."""
     reviews = random.sample(read_file(data / "yelp/train.jsonl.gz"), YELP_REVIEWS)
     texts = [review["text"][slice(*span)] for review in reviews for span in sentence_spans(review["text"], "en")]
-    answers = pipeline("absa", model=bundled("en-small"))([text for text in texts if 30 < len(text) < 160])
+    answers = pipeline("absa", model=str(teacher))([text for text in texts if 30 < len(text) < 160])
     return [answer for answer in answers if len(answer["aspects"]) > 1]
 
 
@@ -41,6 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
+    parser.add_argument("start", type=Path, help="what train_en_small.py wrote")
     parser.add_argument("--rounds", type=int, default=3, help="passes over SemEval-2014, each with a part of MAMS")
     parser.add_argument("--bf16", action="store_true")
     options = parser.parse_args()
@@ -49,9 +50,11 @@ def main() -> None:
     sources, dev = load_mix(options.data)
     records = [record for record in sources["restaurants"].records if gold_terms(record)] * options.rounds
     records += random.choices(sources["mams"].records, k=MAMS_SENTENCES * options.rounds)
-    records += without_texts(model_labelled(options.data), dev["restaurants"] + read_file(options.data / TEST))
+    records += without_texts(
+        model_labelled(options.data, options.start), dev["restaurants"] + read_file(options.data / TEST)
+    )
     model = LsaModel.from_encoder(ENCODER, weighting="cdm", alpha=0, dropout=0.1)
-    resume_delta(model, bundled("en-small"))
+    resume_delta(model, options.start)
 
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
     arguments |= {"learning_rate": 3e-4, "per_device_train_batch_size": 16, "bf16": options.bf16, "disable_tqdm": True}
@@ -60,7 +63,7 @@ def main() -> None:
     trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(options.out))
     save_delta(model, options.out / "lsa-restaurants")
-    for name, folder in [("lsa-restaurants", options.out / "lsa-restaurants"), ("en-small", bundled("en-small"))]:
+    for name, folder in [("lsa-restaurants", options.out / "lsa-restaurants"), ("en-small", options.start)]:
         print("dev", name, json.dumps(evaluate_model(AutoModel.from_pretrained(folder), dev["restaurants"])))
 
 

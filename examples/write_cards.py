@@ -8,6 +8,8 @@ from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
+from category_mix import read_named
+from english_mix import terms_only
 from train_man import hotel_scores, read_hotels
 from train_ram_lsa import BENCHMARKS, implicit_slice, read_benchmark
 from transformers import AutoModel
@@ -38,7 +40,16 @@ def general_sets(data: Path) -> dict[str, list[dict]]:
     whole = [review for review in reviews if all("terms" in sentence["complete"] for sentence in review)]
     sets["SemEval-2016 restaurants, sentence by sentence"] = [sentence for review in whole for sentence in review]
     sets["The same as whole reviews"] = [join_records(review) for review in whole]
-    return sets
+    named = {
+        "CEBaB": ("cebab/test.jsonl.gz", "cebab"),
+        "SemEval-2016 restaurants": ("semeval2016/EN_REST_SB1_TEST.xml.gold", "restaurants"),
+        "SemEval-2016 laptops": ("semeval2016/EN_LAPT_SB1_TEST_.xml.gold", "laptops"),
+        "M-ABSA phones": ("m_absa_phone/test.txt", "phones"),
+    }
+    categories = {f"{name}, named categories": read_named(data, *source) for name, source in named.items()}
+    courses = read_named(data, "oats/coursera/quads/train.txt", "courses")[:2000]  # its dev split chose the threshold
+    categories["OATS courses, named categories (a domain not trained on)"] = courses
+    return {name: terms_only(records) for name, records in sets.items()} | categories
 
 
 def restaurant_sets(data: Path) -> dict[str, list[dict]]:
@@ -67,7 +78,7 @@ def scored(sets: Callable[[Path], dict[str, list[dict]]]) -> Callable[[AbsaModel
 GENERAL = ["semeval-2014", "aste-v2", "mams", "asqp", "acos", "dmaste", "oats"]
 # For each bundled model, how it is scored and what it learnt from.
 MODELS = {
-    "en-small": (scored(general_sets), GENERAL),
+    "en-small": (scored(general_sets), [*GENERAL, "semeval-2016", "cebab", "m-absa"]),
     "lsa-restaurants": (scored(restaurant_sets), [*GENERAL, "yelp"]),
     "ram-restaurants": (scored(restaurant_sets), ["semeval-2014"]),
     "hier-gcn-restaurants": (scored(category_sets), [*GENERAL, "semeval-2016"]),

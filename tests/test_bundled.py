@@ -43,6 +43,15 @@ def test_a_term_is_found_far_into_a_text(filler):
     assert ("pizza", text.index("pizza"), text.index("pizza") + 5) in spans_of(load("en-small")(text))
 
 
+def test_categories_are_found_with_no_term():
+    record = load("en-small")("The soup was lovely, but it cost us a fortune.", categories=["price", "food", "battery"])
+    found = [(one["category"], one["term"], one["sentiment"]) for one in record["aspects"]]
+    assert (found, record["not_mentioned"]) == (
+        [("food", "soup", "positive"), ("price", None, "negative")],
+        ["battery"],
+    )
+
+
 def test_found_terms_keep_their_own_characters():
     text = "\t🎉👍🏽 Didn’t expect much —\u00a0but the cre\u0300me bru\u0302le\u0301e was excellent!\r\n"
     assert [term for term, *_ in spans_of(load("en-small")(text))] == ["cre\u0300me bru\u0302le\u0301e"]
