@@ -1,6 +1,6 @@
-"""Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`'s first stage.
+"""Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`.
 
-    python examples/train_lsa_restaurants.py DATA OUT FIRST/en-small --bf16
+    python examples/train_lsa_restaurants.py DATA OUT --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
 joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small`
@@ -16,7 +16,7 @@ from english_mix import load_mix
 from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
-from absa_hf import AbsaTrainer, LsaModel, evaluate_model
+from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
 from absa_hf.core.records import gold_terms
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
@@ -41,8 +41,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
-    parser.add_argument("start", type=Path, help="what train_en_small.py wrote")
-    parser.add_argument("--rounds", type=int, default=3, help="passes over SemEval-2014, each with a part of MAMS")
+    parser.add_argument("--from", dest="start", type=Path, default=bundled("en-small"))
+    parser.add_argument("--rounds", type=int, default=2, help="passes over SemEval-2014, each with a part of MAMS")
     parser.add_argument("--bf16", action="store_true")
     options = parser.parse_args()
 
