@@ -78,7 +78,8 @@ def _unbroken(path: Path, rows: Iterable[Row], width: int) -> Iterator[Row]:
                 f"{brief(cells)} looks like the rest of the row above. Put quotes around a text with a line break."
             )
             raise FileFormatError(path, line, problem)
-        yield line, (above := cells)[:]
+        above = list(cells)  # the caller pads its own
+        yield line, cells
 
 
 def named_rows(
