@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .report.highlighting import highlight
     from .report.summary import Report
     from .training.adapting import adapt
+    from .training.calibration import calibrate
     from .training.collator import AbsaCollator
     from .training.lora import add_lora
     from .training.thresholds import fit_thresholds
@@ -64,6 +65,7 @@ __all__ = [
     "adapt",
     "add_lora",
     "bundled",
+    "calibrate",
     "evaluate_model",
     "features",
     "fit_thresholds",
@@ -99,6 +101,7 @@ _LAZY = {
     "Report": ".report.summary",
     "highlight": ".report.highlighting",
     "adapt": ".training.adapting",
+    "calibrate": ".training.calibration",
     "fit_thresholds": ".training.thresholds",
     "AbsaCollator": ".training.collator",
     "add_lora": ".training.lora",
@@ -120,11 +123,16 @@ def _new_card(model: AbsaModel, name: str) -> Any:
     return import_module(".training.card", __name__).model_card(model, name)
 
 
+def _int8_runner(model: AbsaModel) -> Any:
+    return import_module(".runtimes.int8", __name__).Int8Runner(model)
+
+
 for _model in ARCHITECTURES.values():
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
 AbsaModel.new_card = _new_card
 AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_MODEL)
+AbsaPipeline.runtimes["int8"] = _int8_runner
 PIPELINE_REGISTRY.register_pipeline(
     "absa",
     pipeline_class=AbsaPipeline,

@@ -22,20 +22,22 @@ _CHUNKS_PER_WORKER = 64  # in memory at once; minutes of work, beside the second
 class Worker:
     """One copy of the pipeline. It loads the models by name, and checks that they are the job's own."""
 
-    def __init__(self, models: dict[str, tuple[str, str]], asked: dict[str, Any]) -> None:
+    def __init__(self, models: dict[str, tuple[str, str]], asked: dict[str, Any], runtime: str) -> None:
         loaded = {role: load_model(name) for role, (name, _) in models.items()}
         for role, (name, digest) in models.items():
             if model_digest(loaded[role]) != digest:
                 raise ValueError(f"This machine's {name} is not the job's. Give every machine the same model.")
-        self.absa = AbsaPipeline(loaded.pop("model"), **asked | loaded)
+        self.absa = AbsaPipeline(loaded.pop("model"), runtime=runtime, **asked | loaded)
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         return {"chunk": json.dumps(self.absa(json.loads(row["chunk"])))}
 
 
 @contextmanager
-def on_ray(address: str | None, models: dict[str, tuple[str, Any]], asked: dict[str, Any]) -> Iterator[Answerer]:
-    """An answerer with a worker on each GPU or, if there are none, on each core.
+def on_ray(
+    address: str | None, models: dict[str, tuple[str, Any]], asked: dict[str, Any], runtime: str = "torch"
+) -> Iterator[Answerer]:
+    """An answerer with a worker on each GPU or, if there are none or the `runtime` is int8, on each core.
 
     Args:
         address: Of a cluster. Without one, a Ray is started that listens on this machine's loopback alone.
@@ -48,7 +50,9 @@ def on_ray(address: str | None, models: dict[str, tuple[str, Any]], asked: dict[
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         resources = ray.cluster_resources()
         workers, needs = (
-            (resources["GPU"], {"num_gpus": 1}) if resources.get("GPU") else (resources["CPU"], {"num_cpus": 1})
+            (resources["GPU"], {"num_gpus": 1})
+            if resources.get("GPU") and runtime != "int8"
+            else (resources["CPU"], {"num_cpus": 1})
         )
         named = {
             role: (str(Path(name).resolve()) if Path(name).exists() else name, model_digest(model))
@@ -61,7 +65,7 @@ def on_ray(address: str | None, models: dict[str, tuple[str, Any]], asked: dict[
                     [{"chunk": json.dumps(one)} for one in group], override_num_blocks=len(group)
                 )
                 pool = ray.data.ActorPoolStrategy(size=min(int(workers), len(group)))
-                answers = rows.map(Worker, fn_constructor_args=(named, asked), compute=pool, **needs)
+                answers = rows.map(Worker, fn_constructor_args=(named, asked, runtime), compute=pool, **needs)
                 yield from (json.loads(row["chunk"]) for row in answers.iter_rows())
 
         yield answer

@@ -66,6 +66,7 @@ class Job:
         journal, kind = Journal(output), output.suffix.lower()
         count, digest = self._check(excel=kind == ".xlsx")
         options = {name: model_digest(value) if name == "extractor" else value for name, value in self.asked.items()}
+        options |= {"runtime": "int8"} if self.absa.runtime == "int8" else {}
         identity = {"input": digest, "model": model_digest(self.absa.model), "options": options, "release": __version__}
         overwrite = overwrite or journal.delivered  # a run was stopped with only its folder left to remove
         check_output(output, self.source, overwrite)

@@ -9,10 +9,10 @@ from huggingface_hub.errors import StrictDataclassError
 from safetensors import SafetensorError
 
 from .. import __version__
-from . import evaluate, predict, report, train
+from . import evaluate, export, predict, report, train
 from .common import Parser, note, printable
 
-COMMANDS = {"predict": predict, "train": train, "evaluate": evaluate, "report": report}
+COMMANDS = {"predict": predict, "train": train, "evaluate": evaluate, "report": report, "export": export}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

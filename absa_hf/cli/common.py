@@ -51,18 +51,36 @@ def options_of(options: argparse.Namespace, kind: Any) -> Any:
     return kind(**{field.name: getattr(options, field.name) for field in dataclasses.fields(kind)})
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    """`--model` and `--device`."""
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    """`--model`."""
     names = ", ".join(bundled_names())
     parser.add_argument(
         "--model", default=DEFAULT_MODEL, help=f"a bundled model ({names}), a folder or a Hub id (default: %(default)s)"
     )
+
+
+def add_pipeline_arguments(parser: argparse.ArgumentParser) -> None:
+    """`--model`, and how to run it."""
+    add_model_argument(parser)
     parser.add_argument("--device", type=_device, help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)")
+    parser.add_argument(
+        "--runtime",
+        choices=list(AbsaPipeline.runtimes),
+        default="torch",
+        help="int8 is the fastest on a CPU; fp32 keeps a GPU from half precision (default: %(default)s)",
+    )
+    parser.add_argument("--threshold", type=float, metavar="P", help="the least detection score, from 0 to 1")
 
 
 def load_pipeline(options: argparse.Namespace, **more: Any) -> AbsaPipeline:
-    """The pipeline of `--model` on `--device`."""
-    return AbsaPipeline(load_model(options.model), task="absa", device=options.device, **more)
+    """The pipeline that `add_pipeline_arguments` describe."""
+    model, more = load_model(options.model), more | given(options, "threshold")
+    return AbsaPipeline(model, task="absa", device=options.device, runtime=options.runtime, **more)
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that the user has set."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
 def _device(name: str) -> torch.device:

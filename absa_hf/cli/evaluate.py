@@ -7,7 +7,7 @@ from pathlib import Path
 from ..batch.writers import check_output, whole_file, write_rows
 from ..evaluation.scoring import compare_pipeline
 from ..training.arguments import LabelArguments
-from .common import add_model_arguments, add_options, load_pipeline, note, options_of
+from .common import add_options, add_pipeline_arguments, load_pipeline, note, options_of
 from .display import print_details, print_scores
 
 _MISTAKE_COLUMNS = ["record", "task", "subject", "gold", "predicted", "text"]
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--details", action="store_true", help="with --json, add the intervals, labels and confusions")
     parser.add_argument("--mistakes", type=Path, metavar="FILE", help="write them as .csv, .xlsx, .parquet or .jsonl")
     parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
-    add_model_arguments(parser)
+    add_pipeline_arguments(parser)
     add_options(parser, LabelArguments)
 
 

@@ -15,7 +15,7 @@ from ..batch.writers import check_output, write_jsonl
 from ..checkpoints.loading import load_model
 from ..data.sources import opened
 from ..training.arguments import SourceArguments, listed
-from .common import add_model_arguments, add_options, load_pipeline, note, options_of
+from .common import add_options, add_pipeline_arguments, given, load_pipeline, note, options_of
 from .display import print_aspects
 
 
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines even on a terminal")
     parser.add_argument("--ray", action="store_true", help="run on Ray Data, with a worker on each core or GPU")
     parser.add_argument("--ray-address", metavar="HOST:PORT", help="the same on a cluster")
-    add_model_arguments(parser)
+    add_pipeline_arguments(parser)
     add_options(parser, SourceArguments)
 
 
@@ -59,14 +59,14 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _job(options: argparse.Namespace, source: Any, reviews: Any, stack: ExitStack) -> Job:
-    asked = {name: value for name in ("terms", "categories") if (value := getattr(options, name)) is not None}
+    asked = given(options, "terms", "categories", "threshold")
     extractor = {"extractor": load_model(options.extractor)} if options.extractor else {}
     job = Job(load_pipeline(options, **extractor), source, reviews, asked | extractor)
     if options.ray or options.ray_address:
         from ..batch.cluster import on_ray
 
         models = {role: (getattr(options, role), one) for role, one in ({"model": job.absa.model} | extractor).items()}
-        job.answerer = stack.enter_context(on_ray(options.ray_address, models, asked))
+        job.answerer = stack.enter_context(on_ray(options.ray_address, models, asked, options.runtime))
     return job
 
 

@@ -8,6 +8,8 @@ from huggingface_hub.dataclasses import strict
 
 from .configuration_absa import AbsaConfig, check_range
 
+SCORES = ("term", "term_sentiment", "category", "category_sentiment")
+
 
 @strict
 class JointConfig(AbsaConfig):
@@ -26,6 +28,8 @@ class JointConfig(AbsaConfig):
         categories: Those that a training record denies by being `complete`. A call may name any others.
         category_threshold: The least probability at which a category is reported.
         tie_threshold: The least at which a term is tied to such a category.
+        temperatures: What the pipeline divides logits by, as `calibrate` sets them: those of finding a `term` or a
+            `category`, and those of a `term_sentiment` or a `category_sentiment`. One that is left out is 1.
     """
 
     model_type = "absa-joint"
@@ -46,6 +50,7 @@ class JointConfig(AbsaConfig):
     categories: list[str] = field(default_factory=list)
     category_threshold: float | int = 0.4
     tie_threshold: float | int = 0.4
+    temperatures: dict[str, float | int] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_range(self, 1, math.inf, "head_size")
@@ -55,4 +60,10 @@ class JointConfig(AbsaConfig):
                 f"passage_tokens={self.passage_tokens} leaves no room between two overlaps of max_span_tokens="
                 f"{self.max_span_tokens}. Make it more than twice as large."
             )
+        if not all(name in SCORES and value > 0 for name, value in self.temperatures.items()):
+            raise ValueError(f"temperatures={self.temperatures} cannot be. Give numbers above 0 for any of {SCORES}.")
         super().__post_init__(**kwargs)
+
+    def temperature_of(self, score: str) -> float:
+        """That of one of the `SCORES`."""
+        return self.temperatures.get(score, 1)

@@ -33,6 +33,8 @@ class Request:
     """What the caller says some of them mean."""
     segments: list[Span] | None = None
     """The caller's own segments."""
+    threshold: float | None = None
+    """The least `detection_score` to report, in place of the model's own."""
 
 
 def asked_of(item: Any) -> dict[str, Any]:
@@ -47,13 +49,18 @@ def asked_of(item: Any) -> dict[str, Any]:
 
 
 def read_request(
-    item: Any, terms: Any = None, categories: Any = None, segments: Any = None, attention: bool = False
+    item: Any,
+    terms: Any = None,
+    categories: Any = None,
+    segments: Any = None,
+    attention: bool = False,
+    threshold: float | None = None,
 ) -> Request:
     """The request for a text or a `{"text": ...}` mapping."""
     fields = item if isinstance(item, Mapping) else {"text": item}
     if "text" not in fields:
         raise ValueError(f"There is no key 'text' among {brief(list(fields))}. Put the review under that key.")
-    request = Request(as_text(fields["text"]), syntax=fields.get("syntax"), attention=attention)
+    request = Request(as_text(fields["text"]), syntax=fields.get("syntax"), attention=attention, threshold=threshold)
     if terms is not None:
         request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
     if categories is not None:

@@ -14,6 +14,11 @@ def masked_softmax(scores: torch.Tensor, mask: torch.Tensor, dim: int = -1) -> t
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(dim=dim)
 
 
+def tempered(chances: torch.Tensor, temperature: float) -> torch.Tensor:
+    """Probabilities whose logits are divided by `temperature`. Its inverse undoes that."""
+    return chances if temperature == 1 else (chances.float().logit() / temperature).sigmoid()
+
+
 def grouped(rows: torch.Tensor, counts: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Runs of `counts` rows as `(groups, longest, ...)`, padded with zeros, and which places are real."""
     real = torch.arange(int(counts.max()), device=counts.device) < counts[:, None]

@@ -19,6 +19,7 @@ from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, qui
 from .inputs import Request, asked_of, gold_request, read_request
 from .publishing import publish
 from .records import Record, gold_record, gold_terms
+from .runtimes import current_runner
 from .terms import label_settings, label_tensors
 from .words import fold
 
@@ -49,6 +50,8 @@ class AbsaModel(PreTrainedModel):
 
     serves: tuple[str, ...] = ()
     """Which of `terms`, `categories`, `segments` and `attention` a caller may ask for."""
+    detects: ClassVar[bool] = False
+    """Whether it finds terms or categories, each with a `detection_score`."""
     learns: ClassVar[tuple[str, ...]] = ("terms",)
     """Which of `terms`, `categories` and whole `reviews` it learns the labels of. One of reviews needs those."""
     batch_factor: ClassVar[int] = 1
@@ -73,6 +76,7 @@ class AbsaModel(PreTrainedModel):
     def __init__(self, config: AbsaConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         self._tokenizer: PreTrainedTokenizerBase | None = None
+        self._trainings = 0
         self.supports_gradient_checkpointing = self.runs_encoder
         if self.runs_encoder:
             if config.encoder_config is None:
@@ -104,6 +108,18 @@ class AbsaModel(PreTrainedModel):
     def set_input_embeddings(self, value: torch.nn.Module) -> None:
         """Replace the encoder's word embeddings."""
         self.encoder.set_input_embeddings(value)
+
+    def states(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, **more: torch.Tensor) -> torch.Tensor:
+        """The encoder's last states, `(batch, seq, hidden)`, by the runtime of the pipeline that is calling, if any."""
+        return current_runner.get()(self, input_ids=input_ids, attention_mask=attention_mask.long(), **more)
+
+    def train(self, mode: bool = True) -> Self:
+        self._trainings += mode or self.training  # a fused optimizer changes weights without a trace
+        return super().train(mode)
+
+    def weights_state(self) -> Any:
+        """What changes whenever the weights do, outside of training mode."""
+        return self._trainings, [(one.data_ptr(), one.is_inference() or one._version) for one in self.parameters()]
 
     def split(self, requests: Sequence[Request]) -> Sequence[Sequence[Sized]]:
         """The pieces of each request. There may be none."""
@@ -172,7 +188,7 @@ class AbsaModel(PreTrainedModel):
         """Check one input. What the input itself asks for takes the place of `asked`."""
         asked |= asked_of(item)
         for key in asked:
-            if key not in self.serves:
+            if key not in self.serves and key != "threshold":
                 instead = " or ".join(f"`{name}=`" for name in self.serves) or "the text alone"
                 raise ValueError(f"{type(self).__name__} cannot serve `{key}`. Leave it out, or use {instead}.")
         return self.check(read_request(item, **asked))

@@ -98,6 +98,7 @@ class HierGcnModel(AbsaModel):
     config: HierGcnConfig
     config_class = HierGcnConfig
     serves = ("categories",)
+    detects = True
     learns = ("categories",)
     own_learning_rates = {"attention": 1e-3, "detector": 1e-3}
     summary = "It says which of its categories each sentence discusses, named or not, and with what sentiment."
@@ -157,7 +158,7 @@ class HierGcnModel(AbsaModel):
         """
         config, m = self.config, len(self.config.categories)
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        states = self.encoder(input_ids=input_ids, attention_mask=mask).last_hidden_state
+        states = self.states(input_ids, mask)
         weights = masked_softmax(self.attention(states).transpose(1, 2), mask.bool()[:, None])  # (sentences, m, seq)
         x = self.dropout(weights @ states).expand(-1, m, -1)
         s = x if self.pool is None else self.dropout(self.pool(states[:, :1]).tanh()).expand_as(x)
@@ -228,6 +229,8 @@ class HierGcnModel(AbsaModel):
         tokenized = tokenize(self.tokenizer, [request.text for request in requests], self.config.language)
         for request, tokens in zip(requests, tokenized, strict=True):
             sentences: Sequence[Any] = cut_passages(tokens, None, size, size // 8, self.token_limit, join=False)
+            for sentence in sentences:
+                sentence.threshold = request.threshold
             pieces.append(sentences if request.gold is None else [sentences])
         return pieces
 

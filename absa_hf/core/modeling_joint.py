@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import nn
@@ -16,7 +16,7 @@ from .categories import NO_ABSENCE, category_names, check_categories, gold_categ
 from .category_reader import CategoryReader, binary_loss, category_loss
 from .configuration_joint import JointConfig
 from .inputs import Request
-from .layers import masked_softmax
+from .layers import masked_softmax, tempered
 from .modeling_absa import AbsaModel
 from .passages import WORD_END, WORD_START, cut_passages, tokenize
 from .processing_categories import (
@@ -122,7 +122,7 @@ class JointModel(AbsaModel):
     config: JointConfig
     config_class = JointConfig
     learns = ("terms", "categories")
-    reads_passages = True
+    detects = reads_passages = True
     summary = "It finds the terms that a text talks about, judges each, and points to the words that carry the opinion."
     limits = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
     named_axes = {
@@ -166,6 +166,7 @@ class JointModel(AbsaModel):
         category_labels: torch.Tensor | None = None,
         passage_counts: torch.Tensor | None = None,
         tie_labels: torch.Tensor | None = None,
+        threshold: torch.Tensor | None = None,
     ) -> JointOutput:
         """Run a batch of passages. `encode` makes these arguments; a tokenizer's output will also do.
 
@@ -187,6 +188,7 @@ class JointModel(AbsaModel):
             category_labels: As for Hier-GCN, `(records, categories)`.
             passage_counts: How many of the rows belong to each of those records, `(records,)`.
             tie_labels: Whether each given term belongs to each category, `(terms, categories)`; -100 is not known.
+            threshold: One number, in place of the configuration's `term_threshold`.
         """
         if not torch.is_tensor(input_ids):
             raise TypeError("The model takes tensors. Use `model.encode`, or the tokenizer's `return_tensors='pt'`.")
@@ -194,7 +196,7 @@ class JointModel(AbsaModel):
         mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         if word_edges is None:
             word_edges = functional.pad(mask[:, 2:], (1, 1)) * (WORD_START + WORD_END)
-        states = self.dropout(self.encoder(input_ids=input_ids, attention_mask=mask.long()).last_hidden_state)
+        states = self.dropout(self.states(input_ids, mask))
         term_logits = self.term_tagger(states)  # (batch, seq, 2)
 
         if search is None:
@@ -202,10 +204,11 @@ class JointModel(AbsaModel):
         if term_spans is None:
             term_spans = input_ids.new_zeros(len(mask), 0, 2)
         given, terms = listed_terms(term_spans)  # (batch, terms), (terms, 3)
-        found, scores = best_spans(
-            term_logits.detach(), word_edges * search[:, None], config.term_threshold, config.max_span_tokens
-        )
-        terms, scores = torch.cat([terms, found]), torch.cat([scores.new_ones(len(terms)), scores])
+        least, temperature = config.term_threshold if threshold is None else threshold, config.temperature_of("term")
+        least = float(tempered(torch.as_tensor(least), 1 / temperature))
+        found, scores = best_spans(term_logits.detach(), word_edges * search[:, None], least, config.max_span_tokens)
+        scores = torch.cat([scores.new_ones(len(terms)), tempered(scores, temperature)])
+        terms = torch.cat([terms, found])
         logits, opinion_logits = self.reader(states, mask, terms)
 
         tagging = 0.0 if term_tags is None else tag_loss(term_logits, term_tags)
@@ -236,21 +239,17 @@ class JointModel(AbsaModel):
         for rows in length_sorted_batches(lengths, [1] * len(lengths), _NAME_BATCH_TOKENS):  # a few are far longer
             ids, mask = category_ids[rows, : lengths[rows[0]]], category_mask[rows, : lengths[rows[0]]]
             inner = functional.pad(mask[:, 2:], (1, 1))[..., None]  # without the special tokens
-            both = self.get_input_embeddings()(ids), self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+            both = self.get_input_embeddings()(ids), self.states(ids, mask)
             vectors.append(
                 torch.cat(self.category_reader.views(*((one * inner).sum(1) / inner.sum(1) for one in both)), dim=-1)
             )
             order += rows
         return torch.cat(vectors)[torch.tensor(order).argsort()]
 
-    def train(self, mode: bool = True) -> Self:
-        self._names_state = None  # a fused optimizer changes weights without a trace
-        return super().train(mode)
-
     @torch.no_grad()
     def _known_names(self, wordings: Sequence[str]) -> torch.Tensor:
         """The `name_vectors`, each of which is made once and kept until a weight changes."""
-        state = [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in self.parameters()]
+        state = self.weights_state()
         names = self._names if state == self._names_state and len(self._names) < _KEPT_NAMES else {}
         if new := [words for words in wordings if words not in names]:
             tensors = {key: one.to(self.device) for key, one in name_tensors(new, self.tokenizer).items()}
@@ -306,7 +305,7 @@ class JointModel(AbsaModel):
             else:
                 asked = {name: wording(name, request.descriptions.get(name)) for name in request.categories or ()}
                 for passage in passages:
-                    passage.categories = asked
+                    passage.categories, passage.threshold = asked, request.threshold
                 pieces.append([passage for passage in passages if passage.spans != [] or asked])
         return pieces
 
@@ -316,10 +315,12 @@ class JointModel(AbsaModel):
             more = category_lessons(pieces, self.tokenizer, self.config) if learns else {}
             return lesson_tensors(pieces, self.tokenizer) | more
         more = {"category_vectors": self._known_names(asked)} if (asked := batch_wordings(pieces)) else {}
+        if pieces and pieces[0].threshold is not None:
+            more["threshold"] = torch.tensor(pieces[0].threshold)
         return passage_tensors(pieces, self.tokenizer) | more
 
     def decode(self, pieces: Sequence[Any], outputs: ModelOutput) -> list[Any]:
-        terms = read_aspects(pieces, outputs, self.config.labels)
+        terms = read_aspects(pieces, outputs, self.config)
         categories = (
             read_categories(pieces, terms, outputs, self.config) if "tie_logits" in outputs else [[]] * len(terms)
         )

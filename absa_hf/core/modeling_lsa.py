@@ -114,7 +114,7 @@ class LsaModel(GivenTermsModel):
         if attention_mask is None or sentence_lengths is None or neighbours is None:
             raise ValueError("LSA needs each term's place and neighbours. Make its inputs with `model.encode`.")
         types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-        states = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types).last_hidden_state
+        states = self.states(input_ids, attention_mask, **types)
         mask, own = attention_mask.bool(), torch.arange(len(states), device=states.device)
         rows = {"left": own + neighbours[:, 0], "target": own, "right": own + neighbours[:, 1]}
 

@@ -152,7 +152,7 @@ class MilnetModel(WordVectorModel):
         for rows in length_sorted_batches(lengths, [1] * len(lengths), token_budget(mask.device)):
             ids, own = input_ids[rows, : lengths[rows[0]]], mask[rows, : lengths[rows[0]]]
             if self.cnn is None:
-                states = self.encoder(input_ids=ids, attention_mask=own).last_hidden_state
+                states = self.states(ids, own)
                 vectors.append((states * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True))
             else:
                 vectors.append(self.cnn(self.embed(ids), own))

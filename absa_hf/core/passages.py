@@ -59,6 +59,8 @@ class Passage:
     """The characters of the terms that it is asked about."""
     categories: dict[str, str] | None = None
     """From the name of each category that it is asked about to its wording."""
+    threshold: float | None = None
+    """The least `detection_score` that the caller wants, which is the same for a whole batch."""
 
     def __len__(self) -> int:
         return self.end - self.first + 2
@@ -72,6 +74,10 @@ class Passage:
     def edges(self) -> np.ndarray:
         """Where among them spans may begin and end."""
         return self.tokens.edges[self.first : self.end]
+
+    def least(self, usual: float) -> float:
+        """The caller's `threshold`, or else the model's."""
+        return usual if self.threshold is None else self.threshold
 
     def term_tokens(self, spans: Iterable[Span] | None = None, lead: int = 0) -> list[Span]:
         """Where its terms, or other `spans`, stand in a row that has `lead` special tokens before the passage."""

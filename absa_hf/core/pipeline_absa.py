@@ -1,6 +1,8 @@
 """`pipeline("absa")`: texts in, records out, for any architecture."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -10,8 +12,10 @@ from transformers import AutoModel, Pipeline
 from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
 from .records import Record, span_of
+from .runtimes import Runner, exactly, in_half_precision, running
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
+_OVERLAPPED_DEVICES = ("cuda",)
 # A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
 _WINDOW_CHARACTERS, _ROW_CHARACTERS = 200_000, 100
 
@@ -25,6 +29,10 @@ class AbsaPipeline(Pipeline):
         absa("The curry was superb but our waiter was rude.")
         absa(["Great screen.", "The battery dies by noon."], terms=["battery"])
         ```
+
+    Args:
+        runtime: How the encoder runs. `torch` is fp32 on a CPU and half precision on a GPU, and `fp32` is that
+            everywhere. `int8` is the fastest on a CPU, and needs the `onnx` extra.
     """
 
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
@@ -33,18 +41,26 @@ class AbsaPipeline(Pipeline):
     model: Any
     default_extractor: str | None = None
     """The checkpoint that finds terms for a model that cannot. Importing `absa_hf` sets it."""
+    runtimes: dict[str, Callable[[Any], Runner]] = {"torch": lambda _: in_half_precision, "fp32": lambda _: exactly}
+    """What makes each runtime's runner for a model. Importing `absa_hf` adds `int8`."""
 
-    def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, model: Any, *args: Any, runtime: str = "torch", **kwargs: Any) -> None:
         if not hasattr(model, "assemble"):
             raise ValueError(
                 f"{model.name_or_path or 'The model'} is a {type(model).__name__}, not an ABSA model. "
                 "Use a checkpoint trained with absa_hf."
             )
+        if runtime not in self.runtimes:
+            way_out = "" if "int8" in self.runtimes else " For 'int8', install absa-hf and import it."
+            raise ValueError(f"There is no runtime {runtime!r}. Use any of {', '.join(self.runtimes)}.{way_out}")
+        if runtime == "int8" and kwargs.get("device") is None:
+            kwargs["device"] = "cpu"  # and not a GPU, as by default
         kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and hands it on all the same
         if (tokenizer := kwargs.pop("tokenizer", None)) is not None:
             model.tokenizer = tokenizer
         self._extractors: dict[Any, AbsaPipeline] = {}
         super().__init__(model, model.tokenizer, *args, **kwargs)
+        self.runtime, self._runner = runtime, self.runtimes[runtime](self.model)
 
     def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         """Analyse one text or many.
@@ -61,6 +77,8 @@ class AbsaPipeline(Pipeline):
                 mapping from names to descriptions. For Hier-GCN and MAN they are some of the model's own.
             segments: For MILNET, the text's own segments, as words or offsets.
             attention: For RAM and MAN, add the weights of the words to every aspect.
+            threshold: The least `detection_score`, from 0 to 1, of a found term or category. A higher one finds
+                fewer, and fewer wrongly. By default the model's own, which were best on its dev data.
             batch_tokens: The most tokens, with padding, in a batch.
             batch_size: The most passages in a batch.
         """
@@ -90,6 +108,9 @@ class AbsaPipeline(Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         known = (*self.model.serves, *_BATCH_OPTIONS) + ("extractor",) * self._needs_extractor
+        known += ("threshold",) * (self.model.detects or self._needs_extractor)
+        if "runtime" in options:
+            raise TypeError("A pipeline keeps its runtime. Give it when making one: `pipeline('absa', runtime=...)`.")
         for key, value in options.items():
             if key not in REQUEST_KEYS and key not in known:
                 raise TypeError(f"The absa pipeline has no option {key!r}. Use any of {', '.join(known)}.")
@@ -97,6 +118,10 @@ class AbsaPipeline(Pipeline):
                 raise ValueError(f"{key}={value!r} makes no batch. Give a whole number above 0.")
         asked: dict[str, Any] = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
         asked |= {"attention": bool(options["attention"])} if "attention" in options else {}
+        if (threshold := options.get("threshold")) is not None:
+            if isinstance(threshold, bool) or not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+                raise ValueError(f"threshold={threshold!r} is no probability. Give a number from 0 to 1.")
+            asked["threshold"] = float(threshold)
         return asked, {key: options[key] for key in (*_BATCH_OPTIONS, "extractor") if options.get(key) is not None}, {}
 
     def preprocess(self, input_: Any, **asked: Any) -> Request:  # type: ignore[override]
@@ -108,7 +133,8 @@ class AbsaPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, input_tensors: Any, **_: Any) -> Any:
-        return self.model(**input_tensors)
+        with running(self._runner):
+            return self.model(**input_tensors)
 
     def postprocess(self, model_outputs: Any, **batch: Any) -> list[Any]:
         """What the model found in each of the batch's `pieces`."""
@@ -126,7 +152,8 @@ class AbsaPipeline(Pipeline):
         for window in windows(requests, lambda request: len(request.text) + _ROW_CHARACTERS, _WINDOW_CHARACTERS):
             extracted = {}
             if self._needs_extractor and (raw := [index for index, one in enumerate(window) if one.spans is None]):
-                found = self._extractor(extractor)([window[index].text for index in raw], **batching)
+                texts = [window[index].text for index in raw]
+                found = self._extractor(extractor)(texts, threshold=window[0].threshold, **batching)
                 extracted = {index: record["aspects"] for index, record in zip(raw, found, strict=True)}
             for index, terms in extracted.items():
                 window[index].spans = [(term["start"], term["end"]) for term in terms]
@@ -147,14 +174,28 @@ class AbsaPipeline(Pipeline):
         split = self.model.split(requests)
         pieces = [piece for own in split for piece in own]
         lengths, rows = [len(piece) for piece in pieces], [getattr(piece, "rows", 1) for piece in pieces]
+        places = list(length_sorted_batches(lengths, rows, batch_tokens, batch_size))
+        batches = [[pieces[index] for index in indices] for indices in places]
         findings: dict[int, Any] = {}
-        for indices in length_sorted_batches(lengths, rows, batch_tokens, batch_size):
-            batch = [pieces[index] for index in indices]
-            outputs = self.forward(self.model.collate(batch))
+        for indices, batch, outputs in zip(places, batches, self._outputs(batches), strict=True):
             findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
         in_order = (findings[index] for index in range(len(pieces)))
         for request, own in zip(requests, split, strict=True):
             yield self.model.assemble(request, [next(in_order) for _ in own])
+
+    def _outputs(self, batches: Sequence[Sequence[Any]]) -> Iterator[Any]:
+        """The model's output for each batch. A GPU runs one while the CPU prepares the next and reads the last."""
+        tensors = map(self.model.collate, batches)
+        if self.device.type not in _OVERLAPPED_DEVICES or len(batches) < 2:
+            yield from map(self.forward, tensors)
+            return
+        with ThreadPoolExecutor(1) as worker:
+            earlier = worker.submit(self.forward, next(tensors))
+            for inputs in tensors:
+                later = worker.submit(self.forward, inputs)
+                yield earlier.result()
+                earlier = later
+            yield earlier.result()
 
     @property
     def _needs_extractor(self) -> bool:
@@ -172,5 +213,5 @@ class AbsaPipeline(Pipeline):
                 raise ValueError(f"The extractor, a {type(model).__name__}, does not find terms. {way_out}")
             if given is None and model.config.language != (language := self.model.config.language):
                 raise ValueError(f"The model is for {language!r}, and the bundled extractor for English. {way_out}")
-            self._extractors[given] = AbsaPipeline(model, device=self.device)
+            self._extractors[given] = AbsaPipeline(model, device=self.device, runtime=self.runtime)
         return self._extractors[given]

@@ -94,8 +94,9 @@ def read_categories(
         terms: The aspects of each passage, by their index in the outputs.
     """
     columns = {words: index for index, words in enumerate(batch_wordings(passages))}
-    chances, ties = outputs.category_detection_logits.sigmoid().tolist(), outputs.tie_logits.sigmoid().tolist()
-    scores, found = outputs.category_logits.float().softmax(dim=-1), []
+    chances = (outputs.category_detection_logits / config.temperature_of("category")).sigmoid().tolist()
+    scores = (outputs.category_logits.float() / config.temperature_of("category_sentiment")).softmax(dim=-1)
+    ties, found = outputs.tie_logits.sigmoid().tolist(), []
     for row, passage in enumerate(passages):
         start, end = passage.tokens.characters(passage.first, passage.end)
         found.append(
@@ -110,7 +111,7 @@ def read_categories(
                     ]
                 }
                 for name, words in (passage.categories or {}).items()
-                if chances[row][column := columns[words]] > config.category_threshold
+                if chances[row][column := columns[words]] > passage.least(config.category_threshold)
             ]
         )
     return found

@@ -22,7 +22,7 @@ def read_categories(
     elif config.variant == "add-one":  # the best sentiment has to beat "absent" by itself
         chances = (detection_logits[..., None] + scores.log()).sigmoid()
 
-    kept = chosen & (chances > config.threshold)
+    kept = chosen & (chances > sentences[0].least(config.threshold))
     aspects: list[list[Record]] = [[] for _ in sentences]
     for (row, category, label), own, chance in zip(
         kept.nonzero().tolist(), scores[kept.nonzero(as_tuple=True)[:2]].tolist(), chances[kept].tolist(), strict=True

@@ -10,6 +10,7 @@ import torch
 from torch.nn import functional
 from transformers import PreTrainedTokenizerBase
 
+from .configuration_joint import JointConfig
 from .layers import IGNORE
 from .passages import Passage
 from .records import Record, gold_terms, masked_spans
@@ -82,17 +83,18 @@ def lesson_tensors(batch: Sequence[Lesson], tokenizer: PreTrainedTokenizerBase) 
     return inputs | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
-def read_aspects(passages: Sequence[Passage], outputs: Any, labels: Sequence[str]) -> list[dict[int, Record]]:
+def read_aspects(passages: Sequence[Passage], outputs: Any, config: JointConfig) -> list[dict[int, Record]]:
     """The terms of each passage, with offsets into its text, by their index in the output of `JointModel.forward`."""
     opinions: list[list[tuple[int, int, float]]] = [[] for _ in range(len(outputs.logits))]
     for (term, first, end), score in zip(outputs.opinion_spans.tolist(), outputs.opinion_scores.tolist(), strict=True):
         opinions[term].append((first, end, score))
 
     aspects: list[dict[int, Record]] = [{} for _ in passages]
+    labels = config.labels
     for term, (row, first, end), scores, detection_score, candidates in zip(
         range(len(opinions)),
         outputs.term_spans.tolist(),
-        outputs.logits.float().softmax(dim=-1).tolist(),
+        (outputs.logits.float() / config.temperature_of("term_sentiment")).softmax(dim=-1).tolist(),
         outputs.detection_scores.tolist(),
         opinions,
         strict=True,

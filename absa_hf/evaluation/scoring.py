@@ -131,16 +131,22 @@ def compare_pipeline(absa: AbsaPipeline, records: Records, progress: bool = Fals
     questions = {index: gold_question(record, model) for index, record in enumerate(gold)}
     raw = {index: {"text": one["text"]} for index, one in enumerate(gold) if "terms" in one["complete"]}
     if getattr(model.config, "finds_categories", False) and knows_absence(gold):
-        every = category_names(record for record in gold if "categories" in record["complete"])
-        for index, record in enumerate(gold):
-            names = [*category_names([record]), *record["not_mentioned"], *every * ("categories" in record["complete"])]
+        for index, (record, names) in enumerate(zip(gold, labelled_categories(gold), strict=True)):
             if names:  # the gold terms would give them away
                 question = raw.setdefault(index, {"text": record["text"]}) if model.finds_terms else questions[index]
-                question["categories"] = list({fold(name): name for name in names}.values())
+                question["categories"] = names
     found = list(run(questions, "Labelled"))
     if model.finds_terms:
         found = [(index, one) for index, one in found if "category" not in one.task] + list(run(raw, "Raw text"))
     return Comparison(gold, found)
+
+
+def labelled_categories(gold: Sequence[Record]) -> Iterator[list[str]]:
+    """For each gold record, the categories that it says are discussed or are not."""
+    every = category_names(record for record in gold if "categories" in record["complete"])
+    for record in gold:
+        names = [*category_names([record]), *record["not_mentioned"], *every * ("categories" in record["complete"])]
+        yield list({fold(name): name for name in names}.values())
 
 
 def gold_question(record: Record, model: AbsaModel) -> Record:

@@ -36,6 +36,7 @@ def model_card(
     *,
     datasets: Sequence[str] = (),
     training: Mapping[str, Any] | None = None,
+    intervals: Mapping[str, Mapping[str, Sequence[float]]] | None = None,
     bundled: bool = False,
     notes: str = "",
     **metadata: Any,
@@ -47,6 +48,7 @@ def model_card(
         scores: Measured on each named data set.
         datasets: The ids or names of those that it learnt from.
         training: The settings of the run.
+        intervals: The 95% intervals of the scores.
         notes: Markdown, which ends with any limits of this model's own, as a list under `## Limits`.
         metadata: More of the card's metadata, such as `license` and `tags`.
     """
@@ -80,6 +82,7 @@ def model_card(
         bundled=bundled,
         titles={key: title for key, title in SCORE_TITLES.items() if any(key in row for row in scores.values())},
         scores=scores,
+        intervals=intervals,
         settings={
             one.name: getattr(config, one.name) for one in dataclasses.fields(config) if one.name not in inherited
         },

@@ -1,0 +1,31 @@
+"""Write a model's encoder as a standard ONNX file, to serve it elsewhere."""
+
+import argparse
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..checkpoints.loading import load_model
+from ..runtimes.exporting import input_names, save_encoder
+from .common import add_model_argument, note
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+    add_model_argument(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    folder = options.output
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise FileExistsError(f"{folder} exists and is no empty folder. Give another, or delete it.")
+    model = load_model(options.model).float()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        save_encoder(model, Path(scratch, "model.onnx"))
+        model.tokenizer.save_pretrained(scratch)
+        model.encoder.config.__class__.from_dict(model.config.to_dict()["encoder_config"]).save_pretrained(scratch)
+        folder.mkdir(exist_ok=True)
+        for path in Path(scratch).iterdir():
+            shutil.move(path, folder)
+    note(f"Wrote {folder / 'model.onnx'}, which takes {', '.join(input_names(model))}, and its tokenizer.")

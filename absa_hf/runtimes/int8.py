@@ -1,0 +1,104 @@
+"""The `int8` runtime: a model's encoder in ONNX Runtime, converted on first use and cached."""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+
+from ..core.encoders import weights_hash
+from ..core.modeling_absa import AbsaModel
+from ..data.files import optional
+from .exporting import OUTPUT, check_encoder, input_names, save_encoder
+
+logger = logging.getLogger(__name__)
+
+CONVERSION = 1
+"""Part of the name of what is cached. Raise it with any change to what `convert` writes."""
+_SAMPLE, _GRAPH = Path(__file__).with_name("sample.txt"), "encoder.onnx"
+
+
+class Int8Runner:
+    """Runs a model's encoder in int8. If the weights change, as by training, it converts them again."""
+
+    def __init__(self, model: AbsaModel) -> None:
+        self._load(model)
+
+    def __call__(self, model: AbsaModel, **inputs: torch.Tensor) -> torch.Tensor:
+        if model.weights_state() != self._state:
+            self._load(model)
+        return torch.from_numpy(self._session.run([OUTPUT], _feed(self._names, inputs))[0])
+
+    def _load(self, model: AbsaModel) -> None:
+        check_encoder(model.eval())
+        _runtime()
+        folder = cached_assets_path("absa_hf", "int8") / _digest(model)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                logger.warning(f"Converting the encoder to int8, which is done once and kept in {folder}.")
+                with TemporaryDirectory(dir=folder.parent) as scratch:
+                    convert(model, Path(scratch)).rename(folder)
+        try:
+            self._session = _session(folder / _GRAPH)
+        except Exception as error:  # ONNX Runtime's errors have no narrower base
+            raise OSError(f"The int8 encoder in {folder} is damaged ({error}). Delete that folder.") from None
+        self._names, self._state = input_names(model), model.weights_state()
+
+
+def convert(model: AbsaModel, scratch: Path) -> Path:
+    """Write the int8 graph in a new folder within `scratch`, and return that."""
+    onnx = optional("onnx", "onnx")
+    from .quantising import quantise, weight_products
+
+    save_encoder(model, scratch / _GRAPH, apart=True)
+    probe = onnx.load(scratch / _GRAPH, load_external_data=False)
+    names = list(weight_products(probe))
+    probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    onnx.save(probe, scratch / "probe.onnx")
+
+    session, peaks = _session(scratch / "probe.onnx"), dict.fromkeys(names, np.zeros(1, np.float32))
+    for text in _SAMPLE.read_text(encoding="utf-8").splitlines():
+        ids = torch.tensor([model.tokenizer(text, verbose=False)["input_ids"][: model.token_limit]])
+        feed = _feed(input_names(model), {"input_ids": ids, "attention_mask": torch.ones_like(ids)})
+        for name, states in zip(names, session.run(names, feed), strict=True):
+            peaks[name] = np.maximum(peaks[name], np.abs(states).reshape(-1, states.shape[-1]).max(axis=0))
+    del session
+
+    graph, folder = onnx.load(scratch / _GRAPH), scratch / "int8"
+    quantise(graph, peaks)
+    folder.mkdir()
+    onnx.save(graph, folder / _GRAPH, save_as_external_data=True, location="weights")
+    return folder
+
+
+def _digest(model: AbsaModel) -> str:
+    settings = {
+        name: value for name, value in model.config.to_dict()["encoder_config"].items() if "version" not in name
+    }
+    parts = CONVERSION, weights_hash(model.encoder.state_dict()), sorted(settings.items())
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def _feed(names: list[str], inputs: dict[str, torch.Tensor]) -> dict[str, np.ndarray]:
+    inputs = {"token_type_ids": torch.zeros_like(inputs["input_ids"])} | inputs
+    return {name: inputs[name].long().numpy() for name in names}
+
+
+def _runtime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or importing it reports to its maker
+    return optional("onnxruntime", "onnx")
+
+
+def _session(path: Path) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, torch needs the cores
+    slow = ["SkipLayerNormFusion", "BiasGeluFusion"]  # their kernels are slower than those that they replace
+    return runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow)
