@@ -1,18 +1,19 @@
-"""The training mix of the bundled English model, from the public sets that `docs/data.md` lists.
+"""The training mix of the bundled English models, from the public sets that `docs/data.md` lists.
 
-The sets disagree about what a term is. SemEval-2014 sets the convention for restaurants and laptops: every mention of
-a part or quality, but not the product as a whole. Other sets on those two domains only add examples to it.
+The sets disagree about what a term is. SemEval-2014 sets the convention: every mention of a part or quality, neutral
+ones too. Other sets on its two domains only add examples to it. The rest mark only the terms that are judged.
 """
 
-import random
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
+
+from concepts import CONCEPTS
+from mixing import Source, renamed
+from written_reviews import written_sources
 
 from absa_hf import split_by_text
 from absa_hf.core.records import gold_record, gold_terms
 from absa_hf.core.words import PhraseFinder
-from absa_hf.data.joining import PASSAGE_CHARACTERS, joined_passages
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import text_key, without_texts
 
@@ -20,7 +21,29 @@ SEMEVAL = {
     "restaurants": ("semeval2014/Restaurants_Train_v2.xml", "aste_v2/14res"),
     "laptops": ("semeval2014/Laptop_Train_v2.xml", "aste_v2/14lap"),
 }
-AMAZON = ("beauty", "electronics", "fashion", "home")
+# A file, its passes, the terms that it marks, its concepts, and whether it is tokenised. No courses, no books.
+SETS = [
+    *(
+        (f"dmaste/{domain}/train.txt", 1.2, "judged", None, True)
+        for domain in ("beauty", "electronics", "fashion", "home")
+    ),
+    ("oats/hotels/quads/train.txt", 1.2, "judged", "hotels", True),
+    ("oats/amazon_ff/quads/train.txt", 0.5, "judged", "groceries", True),
+    ("m_absa_phone/train.txt", 1.5, "not", "phones", False),
+    ("cebab/train.jsonl.gz", 1.2, "not", "cebab", False),
+    ("semeval2016/ABSA16_Restaurants_Train_SB1_v2.xml", 3, "not", "restaurants", False),
+    ("semeval2014/Restaurants_Train_v2.xml", 1, "all", "restaurants-14", False),
+    ("semeval2016/ABSA16_Laptops_Train_SB1_v2.xml", 2, "not", "laptops", False),
+    ("acos/laptop_quad_train.tsv", 1, "not", "laptops", True),
+]
+CATEGORY_DEV = {
+    "restaurants": "asqp/rest16/dev.txt",
+    "cebab": "cebab/dev.jsonl.gz",
+    "laptops": "acos/laptop_quad_dev.tsv",
+    "hotels": "oats/hotels/quads/dev.txt",
+    "phones": "m_absa_phone/dev.txt",
+    "courses": "oats/coursera/quads/train.txt",  # never trained on; its dev split is what gets scored
+}
 HELD_OUT = [
     "semeval2014/*Test*",
     "semeval2016/*TEST*",
@@ -28,7 +51,7 @@ HELD_OUT = [
     "mams/*/test.xml",
     *(
         f"{folder}/{split}*"
-        for folder in ("aste_v2/14*", "asqp/rest16", "dmaste/*", "oats/*/quads")
+        for folder in ("aste_v2/14*", "asqp/rest16", "dmaste/*", "oats/*/quads", "cebab", "m_absa_phone")
         for split in ("dev", "test")
     ),
     "acos/laptop_quad_dev.tsv",
@@ -36,17 +59,9 @@ HELD_OUT = [
 ]
 
 
-@dataclass
-class Source:
-    """Training records, and the share of them that is drawn in each round."""
-
-    records: list[dict]
-    share: float
-
-
 def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
-    """The training sources and the dev sets. No dev or test text of any set in use is among the former."""
-    sources, dev = {}, {}
+    """The training sources and the dev sets of terms. No dev or test text of any set in use is among the former."""
+    sources, dev = written_sources(passes=4), {}
     for domain, (xml, aste) in SEMEVAL.items():
         triplets = {split: read_file(data / aste / f"{split}_triplets.txt") for split in ("train", "dev")}
         records = with_opinions(read_file(data / xml), triplets["train"] + triplets["dev"])
@@ -54,58 +69,44 @@ def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
         _, plain = split_by_text([record for record in records if "opinions" not in record["complete"]], 0.1)
         aste_dev = {text_key(record["text"]) for record in triplets["dev"]}
         dev[domain] = [record for record in records if text_key(record["text"]) in aste_dev] + plain
-        sources[domain] = Source(records, 1.0)
+        sources[domain] = Source(records, 9)
 
-    for name, domain, path, share in [
-        ("mams", "restaurants", "mams/MAMS-ATSA/train.xml", 0.5),
-        ("asqp", "restaurants", "asqp/rest16/train.txt", 0.5),
-        ("acos", "laptops", "acos/laptop_quad_train.tsv", 0.7),
+    for name, domain, path, passes in [
+        ("mams", "restaurants", "mams/MAMS-ATSA/train.xml", 4),
+        ("asqp", "restaurants", "asqp/rest16/train.txt", 2),
+        ("acos", "laptops", "acos/laptop_quad_train.tsv", 2),
     ]:
         semeval = sources[domain].records
-        records = without_texts(read_file(data / path), semeval)
-        sources[name] = Source(as_extra_examples(records, without_texts(semeval, dev[domain])), share)
-    for domain in AMAZON:
-        sources[domain] = Source(read_file(data / "dmaste" / domain / "train.txt"), 0.25)
-    for name, folder, share in [("hotels", "hotels", 0.3), ("groceries", "amazon_ff", 0.1)]:
-        sources[name] = Source(without_opinions(read_file(data / "oats" / folder / "quads/train.txt")), share)
+        records = as_extra_examples(without_texts(read_file(data / path), semeval), without_texts(semeval, dev[domain]))
+        sources[name] = Source(records, passes, tokenised=name != "mams")
+    for path, passes, terms, domain, tokenised in SETS:
+        records = read_file(data / path)
+        records = without_opinions(records) if path.startswith("oats") else records
+        sources[path] = Source(records, passes, terms, CONCEPTS.get(domain, {}), tokenised)
     dev["hotels"] = without_opinions(read_file(data / "oats/hotels/quads/dev.txt"))
     dev["home"] = read_file(data / "dmaste/home/dev.txt")
+    dev["mams"] = read_file(data / "mams/MAMS-ATSA/val.xml")
 
-    held_out = [record for pattern in HELD_OUT for path in sorted(data.glob(pattern)) for record in read_file(path)]
-    held_out += dev["restaurants"] + dev["laptops"]
+    held = held_out(data, dev)
     for source in sources.values():
-        source.records = without_texts(source.records, held_out)
-    return sources, dev
+        source.records = without_texts(source.records, held)
+    return sources, {name: terms_only(records) for name, records in dev.items()}
 
 
-def draw(sources: dict[str, Source], rounds: int, seed: int) -> list[dict]:
-    """Training records: in each round a share of each source, with half of its short ones joined into passages."""
-    rng, drawn = random.Random(seed), []
-    for source in sources.values():
-        # Not those that begin a text, which have a capital.
-        terms = [aspect["term"] for record in source.records for aspect in record["aspects"] if aspect["start"]]
-        count = round(rounds * source.share * len(source.records))
-        passes = range(count // len(source.records) + 1)
-        records = [record for _ in passes for record in rng.sample(source.records, len(source.records))][:count]
-        to_join = []
-        for record in records:
-            record = with_swapped_term(record, rng.choice(terms), rng) if rng.random() < 0.25 else record
-            short = len(record["text"]) < PASSAGE_CHARACTERS // 2
-            (to_join if short and rng.random() < 0.5 else drawn).append(record)
-        drawn += joined_passages(to_join)
-    return [{key: record[key] for key in ("text", "aspects", "complete")} for record in drawn]
+def held_out(data: Path, dev: dict[str, list[dict]]) -> list[dict]:
+    """The records of every dev and test set in use."""
+    paths = [path for pattern in HELD_OUT for path in sorted(data.glob(pattern))]
+    return [record for records in (*map(read_file, paths), *dev.values()) for record in records]
+
+
+def read_named(data: Path, path: str, domain: str) -> list[dict]:
+    """A file's categories under the names that are scored."""
+    return [renamed(record, CONCEPTS[domain]) | {"complete": []} for record in read_file(data / path)]
 
 
 def terms_only(records: list[dict]) -> list[dict]:
     """The records without their sets' own category codes."""
-    return [
-        {
-            "text": record["text"],
-            "aspects": [aspect | {"category": None} for aspect in record["aspects"] if aspect["term"]],
-            "complete": [name for name in record["complete"] if name != "categories"],
-        }
-        for record in records
-    ]
+    return [renamed(record, {}) for record in records]
 
 
 def with_opinions(records: list[dict], triplets: list[dict]) -> list[dict]:
@@ -155,37 +156,7 @@ def as_extra_examples(records: list[dict], semeval: list[dict]) -> list[dict]:
 def without_opinions(records: list[dict]) -> list[dict]:
     """OATS marks whole clauses as opinions, where the other sets mark words."""
     return [
-        record | {"aspects": [aspect | {"opinions": []} for aspect in record["aspects"]], "complete": ["terms"]}
+        record
+        | {"aspects": [aspect | {"opinions": []} for aspect in record["aspects"]], "complete": ["terms", "categories"]}
         for record in records
     ]
-
-
-def with_swapped_term(record: dict, term: str, rng: random.Random) -> dict:
-    """The record with `term` in place of one of its own, so that the model learns from contexts and not from names."""
-    if not (spans := list(gold_terms(record))):
-        return record
-    start, end = rng.choice(spans)
-    items = [
-        item for aspect in record["aspects"] for item in (aspect, *aspect["opinions"]) if item["start"] is not None
-    ]
-    if any(
-        item["start"] < end and start < item["end"] and ("text" in item or (item["start"], item["end"]) != (start, end))
-        for item in items
-    ):
-        return record
-
-    def moved(item: dict, key: str) -> dict:
-        if item["start"] is None or item["end"] <= start:
-            return item
-        growth = len(term) - (end - start)
-        return item | {
-            key: None,
-            "start": item["start"] + growth * (item["start"] > start),
-            "end": item["end"] + growth,
-        }
-
-    aspects = [
-        moved(aspect, "term") | {"opinions": [moved(opinion, "text") for opinion in aspect["opinions"]]}
-        for aspect in record["aspects"]
-    ]
-    return gold_record(record | {"text": record["text"][:start] + term + record["text"][end:], "aspects": aspects})

@@ -1,0 +1,36 @@
+"""Train `en-base`: LoRA over a base encoder, on terms, opinions and categories at once.
+
+    python examples/train_english.py DATA OUT --bf16
+
+The same command carries on after an interruption, and torchrun spreads it over processes. It writes a delta checkpoint
+to `OUT/model`, for `tune_english.py`, and reads no test labels.
+"""
+
+from english_mix import load_mix
+from joint_recipe import fit, joint_parser
+from mixing import draw_batches, likely_terms
+from transformers import set_seed
+
+from absa_hf import JointModel, add_lora
+from absa_hf.training.delta import save_delta
+
+
+def main() -> None:
+    parser = joint_parser(__doc__)
+    parser.add_argument("--encoder", default="FacebookAI/roberta-base")
+    parser.add_argument("--rank", type=int, default=24)
+    parser.add_argument("--learning-rate", type=float, default=5e-4)
+    options = parser.parse_args()
+
+    set_seed(0)
+    sources, _ = load_mix(options.data)
+    model = JointModel.from_encoder(options.encoder, finds_categories=True)
+    add_lora(model, options.rank)
+    batches = draw_batches(sources, model.tokenizer, options.scale)
+    print(len(batches), "batches")
+    if fit(model, batches, likely_terms(sources), options.learning_rate, options):
+        save_delta(model, options.out / "model")
+
+
+if __name__ == "__main__":
+    main()
