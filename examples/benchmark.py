@@ -1,75 +1,183 @@
-"""Time the pipeline beside its own bare encoder on the same sentences. Run it on an idle machine.
+"""Time every architecture through the pipeline, the command line and training, beside its peers, on an idle machine.
 
-    python examples/benchmark.py DATA/semeval2014/Restaurants_Test_Gold.xml --model en-small
+    python examples/benchmark.py DATA --setfit --pyabsa OTHER_ENVIRONMENT/bin/python
 
-The bare encoder gets the sentences tokenised beforehand, sorted by length, in batches of 32.
+It prints Markdown tables. The sentences are those of SemEval-2014's restaurant test set that have terms.
 """
 
 import argparse
 import time
-from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
 
+import peers
 import torch
+from english_mix import terms_only
+from timing import COMMAND, heading, median_seconds, process_cost, row
+from transformers import PrinterCallback, TrainingArguments
 
-from absa_hf import AbsaPipeline
+from absa_hf import AbsaPipeline, AbsaTrainer, score
+from absa_hf.checkpoints import bundled_names
 from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.records import gold_terms
 from absa_hf.data.reading import read_file
-from absa_hf.evaluation.scoring import gold_question
+from absa_hf.training.fitting import default_arguments
 
 CATEGORIES = ["food", "service", "price", "ambience", "drinks", "location", "menu", "cleanliness", "noise", "delivery"]
+TESTS = ("semeval2014/Restaurants_Test_Gold.xml", "semeval2014/Laptops_Test_Gold.xml")
+TRAINING = {
+    "hier-gcn-restaurants": "hier_gcn/restaurant_2016_train.tsv",
+    "man-hotels": "tripadvisor/dev.jsonl.gz",
+    "milnet-yelp": "yelp/dev.jsonl.gz",
+}
+FASTEST_PEER = "`token-classification`, sorted, batches of 32"
+BARE_START = (
+    "import sys; from transformers import AutoModel, AutoTokenizer; "
+    "AutoModel.from_pretrained(sys.argv[1])(**AutoTokenizer.from_pretrained(sys.argv[1])('Good.', return_tensors='pt'))"
+)
 
 
-def bare_encoder(absa: AbsaPipeline, texts: list[str]) -> Callable[[], object]:
-    """A call that runs only the encoder over the texts."""
-    ordered = sorted(texts, key=lambda text: len(absa.tokenizer(text)["input_ids"]))
-    batches = [
-        absa.tokenizer(ordered[start : start + 32], padding=True, return_tensors="pt").to(absa.device)
-        for start in range(0, len(ordered), 32)
-    ]
-    return torch.inference_mode()(lambda: [absa.model.encoder(**batch)[0][0, 0, 0].item() for batch in batches])
+class Benchmark:
+    """Each public method prints one part."""
+
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options, self.scratch = options, scratch
+        self.records = terms_only([one for one in read_file(options.data / TESTS[0]) if gold_terms(one)])
+        self.texts = [record["text"] for record in self.records]
+        self.english = [name for name in options.models if name.startswith("en-")]
+
+    @cached_property
+    def _reviews(self) -> list[str]:
+        return [one["text"] for one in read_file(self.options.data / "yelp/dev.jsonl.gz")]
+
+    def _pipeline(self, name: str, runtime: str = "torch") -> AbsaPipeline:
+        absa = AbsaPipeline(load_model(name), device=self.options.device, runtime=runtime)
+        absa(self.texts[:20])
+        return absa
+
+    def _runs(self) -> list[tuple[str, str]]:
+        converts = [name for name in self.english if self.options.device == "cpu"]
+        return sorted([(name, "torch") for name in self.options.models] + [(name, "int8") for name in converts])
+
+    def peers(self) -> None:
+        """Sentences a second from raw text, beside other ways to run the same encoder."""
+        texts, few = self.texts, self.texts[::10]
+        for name in self.english:
+            own = {runtime: self._pipeline(name, runtime) for one, runtime in self._runs() if one == name}
+            model = own["torch"].model
+            stock = peers.stock_pipeline(model)
+            jobs = {
+                "the bare encoder, on ready batches": peers.bare_encoder(model, texts),
+                FASTEST_PEER: partial(stock, peers.by_length(model, texts), batch_size=peers.BATCH),
+            }
+            singly = {"`token-classification`, one at a time": partial(stock, few)}
+            for runtime, absa in own.items():
+                jobs[runtime] = partial(absa, texts)
+                jobs[f"{runtime}, ten categories"] = partial(absa, texts, categories=CATEGORIES)
+                singly[f"{runtime}, one at a time"] = lambda absa=absa: [absa(text) for text in few]
+            seconds = median_seconds(jobs | singly, self.options.repeats)
+            rates = {job: len(few if job in singly else texts) / taken for job, taken in seconds.items()}
+            slow = self.records[:: 6 if name == "en-base" else 1]
+            if self.options.setfit:
+                rates["SetFit"] = len(slow) / median_seconds({"": peers.setfit(model, slow)}, 1)[""]
+            if self.options.pyabsa:
+                rates["PyABSA"] = peers.pyabsa_rate(self.options.pyabsa, model, slow)
+            against = [peer for peer in (next(iter(jobs)), FASTEST_PEER, "PyABSA") if peer in rates]
+            heading(
+                f"`{name}`", "Sentences/s", *["Times bare", "Times the fastest peer", "Times PyABSA"][: len(against)]
+            )
+            for job, rate in rates.items():
+                row(job, rate, *(rate / rates[peer] for peer in against))
+
+    def accuracy(self) -> None:
+        """What int8 costs in term + sentiment F1."""
+        heading("Term + sentiment F1", "Restaurants", "Laptops")
+        sets = [terms_only(read_file(self.options.data / path)) for path in TESTS]
+        for name, runtime in (run for run in self._runs() if run[0] in self.english):
+            absa = self._pipeline(name, runtime)
+            scores = [score(absa([one["text"] for one in gold]), gold)["term_sentiment_f1"] for gold in sets]
+            row(f"`{name}`, {runtime}", *(f"{100 * value:.2f}" for value in scores))
+
+    def interfaces(self) -> None:
+        """Each model on one sentence, on many and on reviews; then `absa-hf predict` on about ten seconds of those."""
+        titles = ["One sentence, ms", "Sentences/s", "Reviews/s", "Reviews/s by command", "Start-up, s", "Peak MB"]
+        heading("Model", *titles)
+        for name, runtime in self._runs():
+            absa, few = self._pipeline(name, runtime), self.texts[::20]
+            jobs = {
+                "one": lambda absa=absa, few=few: [absa(text) for text in few],
+                "many": partial(absa, self.texts[::2]),
+            }
+            seconds = median_seconds(jobs, 1)
+            reviews = [" ".join(text.split()) for text in self._reviews[: int(400 / seconds["many"])]]
+            seconds |= median_seconds({"reviews": partial(absa, reviews)}, 1)
+            (path := self.scratch / "reviews.txt").write_text("\n".join(reviews), encoding="utf-8")
+            options = "--model", name, "--runtime", runtime, "--device", self.options.device, "--overwrite"
+            predict = partial(process_cost, COMMAND, "predict", *options, "-o", self.scratch / "out.jsonl")
+            start, (whole, peak) = min(predict("--text", "Good food.")[0] for _ in range(2)), predict(path)
+            rates = (
+                len(self.texts[::2]) / seconds["many"],
+                len(reviews) / seconds["reviews"],
+                len(reviews) / (whole - start),
+            )
+            row(f"`{name}`" + ", int8" * (runtime == "int8"), 1000 * seconds["one"] / len(few), *rates, start, peak)
+        for encoder in (load_model(name).config.encoder_name for name in self.english):
+            row(
+                f"transformers and `{encoder}` alone",
+                *[""] * 4,
+                *min(process_cost(BARE_START, encoder) for _ in range(2)),
+            )
+
+    def growth(self) -> None:
+        """How much longer ten times the input takes."""
+        heading("Time for ten times as much", "Texts", "One text's length")
+        for name in self.english:
+            absa, count = self._pipeline(name), 8 if name == "en-base" else 40
+            reviews = self._reviews[:count]
+            inputs = {"texts": reviews, "text": " ".join(reviews)}
+            inputs |= {"more texts": reviews * 10, "more text": " ".join(reviews * 10)}
+            seconds = median_seconds({key: partial(absa, value) for key, value in inputs.items()}, 1)
+            row(f"`{name}`", *(seconds[f"more {key}"] / seconds[key] for key in ("texts", "text")))
+
+    def training(self) -> None:
+        """One epoch of `AbsaTrainer` over all the weights, in fp32."""
+        heading("Training", "Records/s", "Terms/s", "Times one padded pass for each term")
+        for name in self.options.models:
+            model = load_model(name).to(self.options.device)
+            records = read_file(self.options.data / TRAINING[name]) if name in TRAINING else self.records
+            records = records[: 128 if name in ("en-base", "milnet-yelp") else 416]
+            values = {"num_train_epochs": 1, "per_device_train_batch_size": peers.TRAINING_BATCH, "disable_tqdm": True}
+            values |= {"eval_strategy": "no", "save_strategy": "no", "load_best_model_at_end": False}
+            args = TrainingArguments(str(self.scratch), **default_arguments(model, len(records)) | values)
+            trainer = AbsaTrainer(model, args, train_dataset=records, join_sentences=False)
+            trainer.remove_callback(PrinterCallback)
+            start = time.perf_counter()
+            trainer.train()
+            seconds = time.perf_counter() - start
+            terms = sum(len(gold_terms(record)) for record in records) / seconds
+            ratio = terms / peers.padded_training_rate(model, records) if terms and model.runs_encoder else ""
+            row(f"`{name}`", len(records) / seconds, terms or "", ratio)
 
 
 def main() -> None:
+    parts = [name for name in vars(Benchmark) if not name.startswith("_")]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file", type=Path, help="labelled sentences; those with terms are timed")
-    parser.add_argument("--model", default="en-small")
+    parser.add_argument("data", type=Path, help="the folder of public sets")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--models", nargs="+", choices=bundled_names(), default=bundled_names())
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--repeats", type=int, default=5, help="the median is reported")
+    parser.add_argument("--repeats", type=int, default=3, help="of the first part; the median is reported")
+    parser.add_argument("--setfit", action="store_true", help="needs setfit, and spaCy's en_core_web_lg")
+    parser.add_argument(
+        "--pyabsa", type=Path, metavar="PYTHON", help="of an environment with pyabsa and en_core_web_sm"
+    )
     options = parser.parse_args()
-
-    records = [record for record in read_file(options.file) if gold_terms(record)]
-    texts = [record["text"] for record in records]
-    absa = AbsaPipeline(load_model(options.model), device=options.device)
-    questions = [gold_question(record, absa.model) for record in records]
-    jobs = {"bare encoder": bare_encoder(absa, texts)} if absa.model.runs_encoder else {}
-    jobs |= {
-        "raw text": lambda: absa(texts),
-        "reviews of 8 sentences": lambda: absa(
-            [" ".join(texts[start : start + 8]) for start in range(0, len(texts), 8)]
-        ),
-        "one call each": lambda: [absa(text) for text in texts],
-    }
-
-    if "terms" in absa.model.serves:
-        jobs["given terms"] = lambda: absa(questions)
-    if getattr(absa.model.config, "finds_categories", False):
-        jobs["with 10 categories"] = lambda: absa(texts, categories=CATEGORIES)
-
-    seconds = {name: [] for name in jobs}
-    for _ in range(options.repeats + 1):  # in turns, so that a slow spell falls on all alike; the first warms up
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: median(times[1:]) for name, times in seconds.items()}
-    terms = sum(len(gold_terms(record)) for record in records)
-    print(f"{options.model}: {len(texts)} sentences, {terms} terms, {torch.get_num_threads()} threads")
-    for name, taken in medians.items():
-        share = f"{medians['bare encoder'] / taken:6.0%} of bare" if "bare encoder" in medians else ""
-        print(f"{name:<24}{len(texts) / taken:8.0f} sentences/s{terms / taken:8.0f} terms/s {share}")
+    print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, {options.device}")
+    with TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options, Path(scratch))
+        for part in options.parts:
+            getattr(benchmark, part)()
 
 
 if __name__ == "__main__":

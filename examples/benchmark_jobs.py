@@ -9,13 +9,11 @@ minutes, `predict` runs a tiny untrained model. `report` reads what `en-small` s
 import argparse
 import csv
 import datetime
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
+from timing import COMMAND, process_cost
 from transformers import BertConfig, BertModel, pipeline
 
 from absa_hf import JointModel, bundled, read_records
@@ -41,11 +39,8 @@ def rows(samples: list[dict], count: int) -> Iterator[dict]:
 
 
 def measure(*arguments: object) -> str:
-    """The wall time and the peak resident memory of a command. `getrusage` would count this process's memory too."""
-    code = "from absa_hf.cli import main; assert not main(); print(open('/proc/self/status').read())"
-    start = time.perf_counter()
-    status = subprocess.check_output([sys.executable, "-c", code, *arguments, "--overwrite"], text=True)
-    return f"{time.perf_counter() - start:.0f} s, {int(status.partition('VmHWM:')[2].split()[0]) / 1024:.0f} MB"
+    """The wall time and the peak resident memory of a command."""
+    return "{:.0f} s, {:.0f} MB".format(*process_cost(COMMAND, *arguments, "--overwrite"))
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def commands(name):
     return [shlex.split(line)[1:] for block in blocks(ROOT / "docs" / name, "sh") for line in block.splitlines()]
 
 
-@pytest.mark.parametrize("name", ["command-line.md", "reports.md"])
+@pytest.mark.parametrize("name", ["command-line.md", "reports.md", "runtimes.md"])
 def test_the_commands_run(name):
     assert {main(command) for command in commands(name)} == {0}
 
