@@ -12,6 +12,7 @@ import random
 import time
 from pathlib import Path
 
+import torch
 from concepts import CONCEPTS
 from english_mix import read_named
 from recipe import show
@@ -22,31 +23,37 @@ from absa_hf.evaluation.scoring import compare
 
 NAMES = list(CONCEPTS["courses"].values())
 SCORE = "category_sentiment_f1"
-TUNING, SCORED, TIMED = 100, 300, 12
+TUNING, SCORED, TIMED, BATCH = 150, 300, 20, 14
+THRESHOLDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
 
-def bart_answers(bart, texts: list[str], least: float) -> list[list[dict]]:
-    """For each text, the categories whose score is at `least`."""
-    answers = []
-    for text in texts:
-        found = bart(text, NAMES, hypothesis_template="This review is about the {}.", multi_label=True, batch_size=8)
-        aspects = []
-        for name, chance in zip(found["labels"], found["scores"], strict=True):
-            if chance >= least:
-                template = f"The reviewer is {{}} about the {name}."
-                judged = bart(text, ["positive", "negative"], hypothesis_template=template, batch_size=2)
-                aspects.append({"category": name, "sentiment": judged["labels"][0], "detection_score": chance})
-        answers.append(aspects)
-    return answers
+def bart_detections(bart, texts: list[str]) -> list[dict[str, float]]:
+    """For each text, the score of each category."""
+    found = bart(texts, NAMES, hypothesis_template="This review is about the {}.", multi_label=True, batch_size=BATCH)
+    return [dict(zip(one["labels"], one["scores"], strict=True)) for one in found]
 
 
-def as_records(answers: list[list[dict]], gold: list[dict], least: float) -> list[dict]:
-    """BART's answers at a threshold."""
-    records = []
-    for aspects, record in zip(answers, gold, strict=True):
-        kept = [aspect for aspect in aspects if aspect["detection_score"] >= least]
-        absent = [name for name in NAMES if all(aspect["category"] != name for aspect in kept)]
-        records.append({"text": record["text"], "aspects": kept, "not_mentioned": absent})
+def as_records(texts: list[str], detections: list[dict[str, float]], least: float) -> list[dict]:
+    """The categories whose score is at `least`, with no sentiment yet."""
+    return [
+        {
+            "text": text,
+            "aspects": [{"category": name, "detection_score": one} for name, one in own.items() if one >= least],
+            "not_mentioned": [name for name, one in own.items() if one < least],
+        }
+        for text, own in zip(texts, detections, strict=True)
+    ]
+
+
+def bart_answers(bart, texts: list[str], least: float) -> list[dict]:
+    """The same with their sentiment."""
+    records = as_records(texts, bart_detections(bart, texts), least)
+    for name in NAMES:
+        own = [(record["text"], one) for record in records for one in record["aspects"] if one["category"] == name]
+        options = {"hypothesis_template": f"The reviewer is {{}} about the {name}.", "batch_size": BATCH}
+        judged = bart([text for text, _ in own], ["positive", "negative"], **options) if own else []
+        for (_, aspect), answer in zip(own, judged, strict=True):
+            aspect["sentiment"] = answer["labels"][0]
     return records
 
 
@@ -55,20 +62,23 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
     parser.add_argument("--models", nargs="*", default=["en-base", "en-small"])
+    parser.add_argument("--bf16", action="store_true", help="for BART's answers; it is timed in fp32")
     options = parser.parse_args()
 
     tuning, gold = (
         random.Random(0).sample(read_named(options.data, f"oats/coursera/quads/{split}.txt", "courses"), count)
         for split, count in [("train", TUNING), ("dev", SCORED)]
     )
+    tuning, gold = (sorted(own, key=lambda record: len(record["text"])) for own in (tuning, gold))  # less padding
     texts, kept = [record["text"] for record in gold], options.out / "bart.json"
     bart = pipeline("zero-shot-classification", model="facebook/bart-large-mnli")
     if not kept.exists():
-        answers = bart_answers(bart, [record["text"] for record in tuning], 0.5)
-        thresholds = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
-        least = max(thresholds, key=lambda one: score(as_records(answers, tuning, one), tuning)[SCORE])
-        options.out.mkdir(parents=True, exist_ok=True)
-        kept.write_text(json.dumps([least, bart_answers(bart, texts, least)]), encoding="utf-8")
+        with torch.autocast("cpu", enabled=options.bf16):
+            others = [record["text"] for record in tuning]
+            found = bart_detections(bart, others)
+            least = max(THRESHOLDS, key=lambda one: score(as_records(others, found, one), tuning)["category_f1"])
+            options.out.mkdir(parents=True, exist_ok=True)
+            kept.write_text(json.dumps([least, bart_answers(bart, texts, least)]), encoding="utf-8")
     least, answers = json.loads(kept.read_text(encoding="utf-8"))
 
     def report(name: str, records: list[dict], rate: float) -> None:
@@ -78,8 +88,8 @@ def main() -> None:
         )
 
     start = time.perf_counter()
-    bart_answers(bart, texts[:TIMED], least)
-    report(f"BART at {least}", as_records(answers, gold, least), TIMED / (time.perf_counter() - start))
+    bart_answers(bart, timed := texts[:: SCORED // TIMED], least)
+    report(f"BART at {least}", answers, len(timed) / (time.perf_counter() - start))
     for name in options.models:
         absa = pipeline("absa", model=bundled(name))
         start = time.perf_counter()

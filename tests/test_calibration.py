@@ -46,6 +46,12 @@ def test_a_threshold_may_be_below_the_models_own(model):
     assert detected(pipeline("absa", model=model, device="cpu", threshold=0.01)(TEXTS))
 
 
+def test_a_pipeline_that_extracts_keeps_its_own_threshold(model, encoder):
+    absa = pipeline("absa", model=tiny_model("lsa", encoder), device="cpu")
+    assert detected(absa(TEXTS, extractor=model))
+    assert detected(absa(TEXTS, extractor=pipeline("absa", model=model, device="cpu", threshold=0.9))) == []
+
+
 @pytest.mark.parametrize("value", [-0.1, 50, "0.5", True, float("nan")])
 def test_a_threshold_is_a_probability(absa, value):
     with pytest.raises(ValueError, match="from 0 to 1"):
@@ -87,10 +93,11 @@ def test_calibrating_mends_an_overconfident_model_and_keeps_its_answers(model, t
     assert error() < before / 2
     assert list(map(spans_of, absa(TEXTS))) == list(map(spans_of, answers))
     assert detected(absa(TEXTS)) != pytest.approx(detected(answers), abs=1e-3)
+    assert dict(model.config.temperatures) == absa_hf.calibrate(model, records)
     model.save_pretrained(tmp_path)
     assert AutoModel.from_pretrained(tmp_path).config.temperatures == model.config.temperatures
 
 
 def test_too_few_labels_are_refused(model):
-    with pytest.raises(ValueError, match="100 or more"):
+    with pytest.raises(ValueError, match="to check 100"):
         absa_hf.calibrate(model, RECORDS[:2])

@@ -1,5 +1,6 @@
 """int8, half precision and the ONNX export."""
 
+import copy
 import json
 import os
 import subprocess
@@ -67,7 +68,9 @@ def test_int8_serves_each_architecture_whatever_the_batch(encoder, architecture)
 def test_a_converted_encoder_is_kept(checkpoint, monkeypatch):
     first = pipeline("absa", model=checkpoint, runtime="int8")(TEXTS)
     monkeypatch.setattr(int8, "convert", None)
-    assert pipeline("absa", model=checkpoint, runtime="int8")(TEXTS) == first
+    monkeypatch.setattr(int8, "FileLock", None)  # nothing is written
+    absa = pipeline("absa", model=checkpoint, runtime="int8")
+    assert absa(TEXTS) == copy.deepcopy(absa)(TEXTS) == first
 
 
 def test_int8_follows_training(encoder, tmp_path):

@@ -17,6 +17,7 @@ from ..core.inputs import as_text
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
+from ..core.runtimes import HALF_PRECISION
 from ..data.files import at_line
 from .flat import column_order, flat_rows
 from .journal import Journal
@@ -66,7 +67,8 @@ class Job:
         journal, kind = Journal(output), output.suffix.lower()
         count, digest = self._check(excel=kind == ".xlsx")
         options = {name: model_digest(value) if name == "extractor" else value for name, value in self.asked.items()}
-        options |= {"runtime": "int8"} if self.absa.runtime == "int8" else {}
+        halved = self.absa.runtime == "torch" and self.absa.device.type in HALF_PRECISION
+        options |= {"runtime": self.absa.runtime} if halved or self.absa.runtime == "int8" else {}
         identity = {"input": digest, "model": model_digest(self.absa.model), "options": options, "release": __version__}
         overwrite = overwrite or journal.delivered  # a run was stopped with only its folder left to remove
         check_output(output, self.source, overwrite)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..checkpoints.loading import load_model
-from ..runtimes.exporting import input_names, save_encoder
+from ..runtimes.exporting import check_encoder, input_names, save_encoder
 from .common import add_model_argument, note
 
 
@@ -20,12 +20,12 @@ def run(options: argparse.Namespace) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} exists and is no empty folder. Give another, or delete it.")
     model = load_model(options.model).float()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent) as scratch:
+    check_encoder(model)
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as scratch:
         save_encoder(model, Path(scratch, "model.onnx"))
         model.tokenizer.save_pretrained(scratch)
-        model.encoder.config.__class__.from_dict(model.config.to_dict()["encoder_config"]).save_pretrained(scratch)
-        folder.mkdir(exist_ok=True)
+        type(model.encoder.config).from_dict(model.config.to_dict()["encoder_config"]).save_pretrained(scratch)
         for path in Path(scratch).iterdir():
             shutil.move(path, folder)
     note(f"Wrote {folder / 'model.onnx'}, which takes {', '.join(input_names(model))}, and its tokenizer.")

@@ -19,7 +19,7 @@ from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, qui
 from .inputs import Request, asked_of, gold_request, read_request
 from .publishing import publish
 from .records import Record, gold_record, gold_terms
-from .runtimes import current_runner
+from .runtimes import current_runner, running
 from .terms import label_settings, label_tensors
 from .words import fold
 
@@ -113,12 +113,15 @@ class AbsaModel(PreTrainedModel):
         """The encoder's last states, `(batch, seq, hidden)`, by the runtime of the pipeline that is calling, if any."""
         return current_runner.get()(self, input_ids=input_ids, attention_mask=attention_mask.long(), **more)
 
+    running = staticmethod(running)
+    """Sets that runtime for a block. As remote code, a pipeline has another copy of these modules than its model."""
+
     def train(self, mode: bool = True) -> Self:
         self._trainings += mode or self.training  # a fused optimizer changes weights without a trace
         return super().train(mode)
 
     def weights_state(self) -> Any:
-        """What changes whenever the weights do, outside of training mode."""
+        """What changes whenever the weights do, outside of training mode, unless they are written through `.data`."""
         return self._trainings, [(one.data_ptr(), one.is_inference() or one._version) for one in self.parameters()]
 
     def split(self, requests: Sequence[Request]) -> Sequence[Sequence[Sized]]:

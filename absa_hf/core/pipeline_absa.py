@@ -12,7 +12,7 @@ from transformers import AutoModel, Pipeline
 from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
 from .records import Record, span_of
-from .runtimes import Runner, exactly, in_half_precision, running
+from .runtimes import Runner, exactly, in_half_precision
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
 _OVERLAPPED_DEVICES = ("cuda",)
@@ -78,7 +78,7 @@ class AbsaPipeline(Pipeline):
             segments: For MILNET, the text's own segments, as words or offsets.
             attention: For RAM and MAN, add the weights of the words to every aspect.
             threshold: The least `detection_score`, from 0 to 1, of a found term or category. A higher one finds
-                fewer, and fewer wrongly. By default the model's own, which were best on its dev data.
+                fewer, and fewer wrongly. By default the model's own.
             batch_tokens: The most tokens, with padding, in a batch.
             batch_size: The most passages in a batch.
         """
@@ -133,7 +133,7 @@ class AbsaPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, input_tensors: Any, **_: Any) -> Any:
-        with running(self._runner):
+        with self.model.running(self._runner):
             return self.model(**input_tensors)
 
     def postprocess(self, model_outputs: Any, **batch: Any) -> list[Any]:
@@ -213,5 +213,7 @@ class AbsaPipeline(Pipeline):
                 raise ValueError(f"The extractor, a {type(model).__name__}, does not find terms. {way_out}")
             if given is None and model.config.language != (language := self.model.config.language):
                 raise ValueError(f"The model is for {language!r}, and the bundled extractor for English. {way_out}")
-            self._extractors[given] = AbsaPipeline(model, device=self.device, runtime=self.runtime)
+            like = given if isinstance(given, AbsaPipeline) else self
+            own = {"threshold": like._preprocess_params.get("threshold")}
+            self._extractors[given] = AbsaPipeline(model, device=like.device, runtime=like.runtime, **own)
         return self._extractors[given]

@@ -35,14 +35,17 @@ class Int8Runner:
             self._load(model)
         return torch.from_numpy(self._session.run([OUTPUT], _feed(self._names, inputs))[0])
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_state": None}  # a copy opens a session of its own on first use
+
     def _load(self, model: AbsaModel) -> None:
         check_encoder(model.eval())
         _runtime()
         folder = cached_assets_path("absa_hf", "int8") / _digest(model)
-        with FileLock(folder.with_suffix(".lock")):
-            if not folder.exists():
-                logger.warning(f"Converting the encoder to int8, which is done once and kept in {folder}.")
-                with TemporaryDirectory(dir=folder.parent) as scratch:
+        if not folder.exists():  # a cache that is filled already may be read-only
+            with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
+                if not folder.exists():
+                    logger.warning(f"Converting the encoder to int8, which is done once and kept in {folder}.")
                     convert(model, Path(scratch)).rename(folder)
         try:
             self._session = _session(folder / _GRAPH)
@@ -81,7 +84,8 @@ def _digest(model: AbsaModel) -> str:
     settings = {
         name: value for name, value in model.config.to_dict()["encoder_config"].items() if "version" not in name
     }
-    parts = CONVERSION, weights_hash(model.encoder.state_dict()), sorted(settings.items())
+    weights = [weights_hash({name: tensor}) for name, tensor in model.encoder.state_dict().items()]
+    parts = CONVERSION, weights, sorted(settings.items())
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 

@@ -14,6 +14,7 @@ from ..core.modeling_joint import JointModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, gold_record, gold_terms, span_of
 from ..core.words import fold
+from ..data.reading import as_records
 from ..evaluation.scoring import gold_question, labelled_categories
 
 Judgement = tuple[list[float], int]
@@ -27,19 +28,25 @@ _FACTORS = np.geomspace(0.2, 5, 201)
 def calibrate(model: JointModel, records: Iterable[Mapping[str, Any]]) -> dict[str, float]:
     """Set the model's `temperatures` from labelled records that it has not learnt from, and return them.
 
-    Its scores change and its answers do not. A kind of score with too few labels stays as it is.
+    Its scores change and its answers do not. A kind of score that they can check too seldom stays as it is.
     """
     if not isinstance(model, JointModel):
-        raise TypeError(f"Only a JointModel can be calibrated, not a {type(model).__name__}.")
-    config, found = model.config, judgements(AbsaPipeline(model, device=model.device), records)
+        raise TypeError(f"Only a JointModel can be calibrated, as `import absa_hf` loads it, not {type(model)}.")
+    config, earlier = model.config, model.config.temperatures
+    try:
+        config.temperatures = {}
+        found = judgements(AbsaPipeline(model, device=model.device), as_records(records, model.table_subject()))
+    finally:
+        config.temperatures = earlier
     if not (enough := [name for name in SCORES if len(found[name]) >= LEAST_JUDGEMENTS]):
         most = max(map(len, found.values()))
-        raise ValueError(f"The records give {most} labels to calibrate on. Give {LEAST_JUDGEMENTS} or more.")
+        raise ValueError(f"The records can check {most} answers of the model. Give more, to check {LEAST_JUDGEMENTS}.")
     for name in enough:
-        factor = _best_factor(found[name])
-        config.temperatures = config.temperatures | {name: round(config.temperature_of(name) * factor, 4)}
+        temperature = round(_best_temperature(found[name]), 4)
         if hasattr(config, setting := f"{name}_threshold"):
-            setattr(config, setting, round(float(tempered(torch.tensor(getattr(config, setting)), factor)), 4))
+            moved = tempered(torch.tensor(getattr(config, setting)), temperature / config.temperature_of(name))
+            setattr(config, setting, round(float(moved), 6))
+        config.temperatures = config.temperatures | {name: temperature}
     return config.temperatures
 
 
@@ -82,8 +89,8 @@ def calibration_error(chances: Sequence[float], right: Sequence[bool]) -> float:
     return float(np.abs(np.bincount(bins, np.subtract(chances, right))).sum() / len(chances))
 
 
-def _best_factor(found: Sequence[Judgement]) -> float:
-    """The temperature under which the right answers are likeliest."""
+def _best_temperature(found: Sequence[Judgement]) -> float:
+    """That under which the right answers are likeliest."""
     logits = torch.tensor([chances for chances, _ in found]).clamp(min=1e-7).log()
     right = torch.tensor([index for _, index in found])
     return float(min(_FACTORS, key=lambda factor: float(torch.nn.functional.cross_entropy(logits / factor, right))))
