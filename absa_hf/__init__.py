@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .checkpoints import DEFAULT_MODEL, FOLDER, bundled
+from .checkpoints import DEFAULT_EXTRACTOR, DEFAULT_MODEL, FOLDER, bundled
 from .core.configuration_absa import AbsaConfig
 from .core.configuration_hier_gcn import HierGcnConfig
 from .core.configuration_joint import JointConfig
@@ -131,7 +131,7 @@ for _model in ARCHITECTURES.values():
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
 AbsaModel.new_card = _new_card
-AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_MODEL)
+AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_EXTRACTOR)
 AbsaPipeline.runtimes["int8"] = _int8_runner
 PIPELINE_REGISTRY.register_pipeline(
     "absa",

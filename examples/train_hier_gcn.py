@@ -24,7 +24,9 @@ THRESHOLDS = (0.5, 0.6, 0.4, 0.7, 0.3)
 def main() -> None:
     parser = recipe_parser(__doc__)
     parser.add_argument("domain", choices=["restaurant", "laptop"])
-    parser.add_argument("--from", dest="start", help="for restaurants, go on from what train_en_small.py wrote")
+    parser.add_argument(
+        "--from", dest="start", help="for restaurants, go on from a one-pass delta over the same encoder"
+    )
     options = parser.parse_args()
     train, test = (read_file(options.data / f"hier_gcn/{options.domain}_2016_{part}.tsv") for part in ("train", "test"))
     if options.test:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 DEFAULT_MODEL = "en-small"
+DEFAULT_EXTRACTOR = "en-small"
+"""Finds terms for the models that only judge them. It is about as small as they are."""
 
 
 def bundled_names() -> list[str]:

@@ -43,3 +43,13 @@ def length_sorted_batches(
         filled += rows[index]
     if batch:
         yield batch
+
+
+def map_by_length(
+    encode: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], ids: torch.Tensor, mask: torch.Tensor, max_tokens: int
+) -> torch.Tensor:
+    """A vector for each row, in order. Rows of like length are encoded together, without the others' padding."""
+    lengths = mask.sum(dim=1).tolist()
+    batches = list(length_sorted_batches(lengths, [1] * len(lengths), max_tokens))
+    vectors = torch.cat([encode(ids[rows, : lengths[rows[0]]], mask[rows, : lengths[rows[0]]]) for rows in batches])
+    return vectors[torch.tensor([row for rows in batches for row in rows]).argsort()]

@@ -11,7 +11,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .batching import length_sorted_batches
+from .batching import map_by_length
 from .categories import NO_ABSENCE, category_names, check_categories, gold_categories, knows_absence
 from .category_reader import CategoryReader, binary_loss, category_loss
 from .configuration_joint import JointConfig
@@ -235,16 +235,13 @@ class JointModel(AbsaModel):
 
     def name_vectors(self, category_ids: torch.Tensor, category_mask: Any) -> torch.Tensor:
         """What the category reader compares the tokens with, for each name, `(categories, width)`."""
-        lengths, order, vectors = category_mask.sum(dim=1).tolist(), [], []
-        for rows in length_sorted_batches(lengths, [1] * len(lengths), _NAME_BATCH_TOKENS):  # a few are far longer
-            ids, mask = category_ids[rows, : lengths[rows[0]]], category_mask[rows, : lengths[rows[0]]]
+
+        def encode(ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
             inner = functional.pad(mask[:, 2:], (1, 1))[..., None]  # without the special tokens
             both = self.get_input_embeddings()(ids), self.states(ids, mask)
-            vectors.append(
-                torch.cat(self.category_reader.views(*((one * inner).sum(1) / inner.sum(1) for one in both)), dim=-1)
-            )
-            order += rows
-        return torch.cat(vectors)[torch.tensor(order).argsort()]
+            return torch.cat(self.category_reader.views(*((one * inner).sum(1) / inner.sum(1) for one in both)), dim=-1)
+
+        return map_by_length(encode, category_ids, category_mask, _NAME_BATCH_TOKENS)  # a few are far longer
 
     @torch.no_grad()
     def _known_names(self, wordings: Sequence[str]) -> torch.Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .batching import length_sorted_batches, token_budget
+from .batching import map_by_length, token_budget
 from .configuration_milnet import MilnetConfig
 from .inputs import Request
 from .layers import BiRnn, grouped, mean_loss
@@ -147,18 +147,15 @@ class MilnetModel(WordVectorModel):
         return MilnetOutput(loss, logits, log_p[real], attention, polarity, attention * polarity)
 
     def _segment_vectors(self, input_ids: torch.Tensor, mask: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
-        """`(segments, size)`. Rows of like length are encoded together, as a review's differ widely."""
-        lengths, order, vectors = mask.sum(dim=1).tolist(), [], []
-        for rows in length_sorted_batches(lengths, [1] * len(lengths), token_budget(mask.device)):
-            ids, own = input_ids[rows, : lengths[rows[0]]], mask[rows, : lengths[rows[0]]]
-            if self.cnn is None:
-                states = self.states(ids, own)
-                vectors.append((states * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True))
-            else:
-                vectors.append(self.cnn(self.embed(ids), own))
-            order += rows
-        windows = torch.cat(vectors)
-        index, empty = owners[order, None].expand_as(windows), windows.new_zeros(int(owners[-1]) + 1, windows.shape[1])
+        """`(segments, size)`."""
+
+        def encode(ids: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+            if self.cnn is not None:
+                return self.cnn(self.embed(ids), own)
+            return (self.states(ids, own) * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True)
+
+        windows = map_by_length(encode, input_ids, mask, token_budget(mask.device))
+        index, empty = owners[:, None].expand_as(windows), windows.new_zeros(int(owners[-1]) + 1, windows.shape[1])
         return empty.scatter_reduce(0, index, windows, "amax", include_self=False)
 
     @classmethod

@@ -72,7 +72,7 @@ class AbsaPipeline(Pipeline):
             terms: Judge these instead of finding terms. Words match each whole-word occurrence in any case, and
                 `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
             extractor: What finds the terms of raw text for a model that only judges them: a model, a pipeline, a
-                folder or a Hub id. By default the bundled model.
+                folder or a Hub id. By default the bundled `en-small`.
             categories: Say which of these are discussed, and how. For the one-pass model they are any names, or a
                 mapping from names to descriptions. For Hier-GCN and MAN they are some of the model's own.
             segments: For MILNET, the text's own segments, as words or offsets.
