@@ -131,6 +131,15 @@ def test_the_export_is_standard_and_exact(run, absa):
     assert (status, "no empty folder" in error) == (1, True)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_default_on_a_cpu_answers_as_plain_torch(encoder_of, family):
+    model = tiny_model("joint", encoder_of(family))
+    with torch.profiler.profile() as profile:
+        answers = pipeline("absa", model=model, device="cpu")(QUESTIONS)
+    assert any("mkldnn" in event.name for event in profile.events()) == runtimes._HAS_ONEDNN
+    assert_same(answers, pipeline("absa", model=model, device="cpu", runtime="fp32")(QUESTIONS), 1e-5)
+
+
 @pytest.fixture
 def like_a_gpu(monkeypatch):
     monkeypatch.setitem(runtimes.HALF_PRECISION, "cpu", torch.float16)
@@ -141,7 +150,7 @@ def like_a_gpu(monkeypatch):
 def test_a_gpus_defaults_keep_the_answers_and_their_order(encoder, architecture, request):
     model = tiny_model(architecture, encoder)
     questions = questions_for(model)
-    exact = pipeline("absa", model=model, device="cpu")(questions, batch_size=2)
+    exact = pipeline("absa", model=model, device="cpu", runtime="fp32")(questions, batch_size=2)
     request.getfixturevalue("like_a_gpu")
     assert_near_but_not_equal(pipeline("absa", model=model, device="cpu")(questions, batch_size=2), exact, 0.01)
     assert pipeline("absa", model=model, device="cpu", runtime="fp32")(questions, batch_size=2) == exact
@@ -150,7 +159,7 @@ def test_a_gpus_defaults_keep_the_answers_and_their_order(encoder, architecture,
 def test_an_encoder_that_overflows_half_precision_runs_in_full(encoder, request):
     model = tiny_model("joint", encoder)
     model.encoder.encoder.layer[0].output.dense.weight.data *= 1e6
-    exact = pipeline("absa", model=model, device="cpu")(QUESTIONS)
+    exact = pipeline("absa", model=model, device="cpu", runtime="fp32")(QUESTIONS)
     request.getfixturevalue("like_a_gpu")
     assert pipeline("absa", model=model, device="cpu")(QUESTIONS) == exact
 

@@ -12,7 +12,7 @@ from transformers import AutoModel, Pipeline
 from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
 from .records import Record, span_of
-from .runtimes import Runner, exactly, in_half_precision
+from .runtimes import Runner, exactly, fastest
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
 _OVERLAPPED_DEVICES = ("cuda",)
@@ -31,8 +31,8 @@ class AbsaPipeline(Pipeline):
         ```
 
     Args:
-        runtime: How the encoder runs. `torch` is fp32 on a CPU and half precision on a GPU, and `fp32` is that
-            everywhere. `int8` is the fastest on a CPU, and needs the `onnx` extra.
+        runtime: How the encoder runs. `torch` is fp32 on a CPU and half precision on a GPU, and `fp32` is plain
+            torch everywhere. `int8` is the fastest on a CPU, and needs the `onnx` extra.
     """
 
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
@@ -41,7 +41,7 @@ class AbsaPipeline(Pipeline):
     model: Any
     default_extractor: str | None = None
     """The checkpoint that finds terms for a model that cannot. Importing `absa_hf` sets it."""
-    runtimes: dict[str, Callable[[Any], Runner]] = {"torch": lambda _: in_half_precision, "fp32": lambda _: exactly}
+    runtimes: dict[str, Callable[[Any], Runner]] = {"torch": lambda _: fastest, "fp32": lambda _: exactly}
     """What makes each runtime's runner for a model. Importing `absa_hf` adds `int8`."""
 
     def __init__(self, model: Any, *args: Any, runtime: str = "torch", **kwargs: Any) -> None:

@@ -1,17 +1,19 @@
 """Ways to run a model's encoder. All that comes before and after it is the same for each."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 Runner = Callable[..., torch.Tensor]
 """From a model and the named inputs of its encoder to the encoder's last states."""
 
 HALF_PRECISION = {"cuda": torch.float16}
 """By the type of device. It has three more bits than bfloat16, and every GPU has it."""
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def exactly(model: Any, **inputs: torch.Tensor) -> torch.Tensor:
@@ -19,11 +21,23 @@ def exactly(model: Any, **inputs: torch.Tensor) -> torch.Tensor:
     return model.encoder(**inputs).last_hidden_state
 
 
-def in_half_precision(model: Any, **inputs: torch.Tensor) -> torch.Tensor:
-    """With the matrix products in half precision on a GPU, and `exactly` elsewhere."""
+class _OneDnnProducts(TorchFunctionMode):
+    """Sends linear layers to oneDNN. MKL, which torch uses for fp32, runs at half that speed on AMD's processors."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.nn.functional.linear and len(args) == 3 and type(args[1]) is torch.nn.Parameter:
+            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        return function(*args, **kwargs or {})
+
+
+def fastest(model: Any, **inputs: torch.Tensor) -> torch.Tensor:
+    """An fp32 model's products by oneDNN on an x86 CPU, and in half precision on a GPU. Any other runs `exactly`."""
     device = inputs["input_ids"].device.type
-    if device not in HALF_PRECISION or model.dtype != torch.float32:
+    if model.dtype != torch.float32 or torch.is_autocast_enabled(device):
         return exactly(model, **inputs)
+    if device not in HALF_PRECISION:
+        with _OneDnnProducts() if device == "cpu" and _HAS_ONEDNN else nullcontext():
+            return exactly(model, **inputs)
     with torch.autocast(device, HALF_PRECISION[device]):
         states = exactly(model, **inputs).float()
     return states if states.isfinite().all() else exactly(model, **inputs)  # a few encoders overflow
