@@ -100,3 +100,5 @@ CONCEPTS = {
         "^course general": "overall impression",
     },
 }
+THINGS = dict.fromkeys(["restaurants", "restaurants-14", "cebab"], "restaurant")
+THINGS |= {"laptops": "laptop", "hotels": "hotel", "groceries": "product", "phones": "phone"}

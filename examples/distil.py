@@ -14,7 +14,7 @@ from pathlib import Path
 from accelerate import PartialState
 from concepts import CONCEPTS
 from english_mix import held_out, load_mix
-from joint_recipe import fit, joint_parser
+from joint_recipe import fit, joint_parser, reopened
 from mixing import Source, draw_batches, likely_terms, one_pass
 from transformers import set_seed
 
@@ -22,7 +22,7 @@ from absa_hf import AbsaPipeline, JointModel, bundled
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import text_key
-from absa_hf.training.delta import resume_delta, save_delta
+from absa_hf.training.delta import save_delta
 
 # Unlabelled reviews: how many, and the source whose categories the teacher is asked about.
 REVIEWS = {
@@ -88,13 +88,11 @@ def main() -> None:
         own.write_text(json.dumps(answers), encoding="utf-8")
     processes.wait_for_everyone()
 
-    first = JointModel.from_pretrained(options.start)
-    model = JointModel.from_encoder(first.config.encoder_name, finds_categories=True)
-    model.load_state_dict({key: one for key, one in first.state_dict().items() if "encoder" not in key}, strict=False)
-    resume_delta(model, options.start)
+    model = reopened(options.start)
     answers = [fields for path in paths for fields in json.loads(path.read_text(encoding="utf-8"))]
     teaching = {str(index): Source(**fields, passes=1, changed=False) for index, fields in enumerate(answers)}
-    batches = draw_batches(sources, model.tokenizer, options.scale) + draw_batches(teaching, model.tokenizer)
+    batches = draw_batches(sources, model.tokenizer, options.scale, compounds=True)
+    batches += draw_batches(teaching, model.tokenizer, compounds=True)
     if fit(model, batches, unsure, options.learning_rate, options):
         save_delta(model, options.out / "model")
 

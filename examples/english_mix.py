@@ -7,7 +7,7 @@ ones too. Other sets on its two domains only add examples to it. The rest mark o
 from collections import Counter
 from pathlib import Path
 
-from concepts import CONCEPTS
+from concepts import CONCEPTS, THINGS
 from mixing import Source, renamed
 from written_reviews import written_sources
 
@@ -82,7 +82,7 @@ def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
     for path, passes, terms, domain, tokenised in SETS:
         records = read_file(data / path)
         records = without_opinions(records) if path.startswith("oats") else records
-        sources[path] = Source(records, passes, terms, CONCEPTS.get(domain, {}), tokenised)
+        sources[path] = Source(records, passes, terms, CONCEPTS.get(domain, {}), tokenised, THINGS.get(domain, ""))
     dev["hotels"] = without_opinions(read_file(data / "oats/hotels/quads/dev.txt"))
     dev["home"] = read_file(data / "dmaste/home/dev.txt")
     dev["mams"] = read_file(data / "mams/MAMS-ATSA/val.xml")

@@ -14,12 +14,13 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaPipeline, JointModel
 from absa_hf.core.layers import IGNORE
-from absa_hf.core.records import span_of
+from absa_hf.core.records import gold_record, span_of
 from absa_hf.core.tagging import BEGIN
 from absa_hf.evaluation.scoring import compare_pipeline
+from absa_hf.training.delta import resume_delta
 from absa_hf.training.lora import lora_layers
 
-THRESHOLDS = (0.3, 0.4, 0.5)
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
 LABELS_IN_BATCH = 32
 """What every batch's loss is divided by, so that a label weighs the same whichever set it comes from."""
 
@@ -36,13 +37,22 @@ class SoftTrainer(Trainer):
 def softened(tensors: dict[str, torch.Tensor], records: list[dict], labels: list[str]) -> dict[str, torch.Tensor]:
     """The batch with the `scores` of any terms that have them in place of their labels."""
     rows = []
-    for row, record in enumerate(records):
+    for row, record in enumerate(map(gold_record, records)):
         terms = {span_of(aspect): aspect.get("scores") or {} for aspect in record["aspects"] if span_of(aspect)}
         for column, (_, scores) in enumerate(sorted(terms.items())):
             rows.append([scores.get(label, 0.0) for label in labels])
             if scores:
                 tensors["labels"][row, column] = IGNORE
     return tensors | {"soft_labels": torch.tensor(rows).view(len(rows), len(labels))}
+
+
+def reopened(folder: Path) -> JointModel:
+    """A delta checkpoint whose LoRA update goes on training."""
+    first = JointModel.from_pretrained(folder)
+    model = JointModel.from_encoder(first.config.encoder_name, finds_categories=True)
+    model.load_state_dict({key: one for key, one in first.state_dict().items() if "encoder" not in key}, strict=False)
+    resume_delta(model, folder)
+    return model
 
 
 def joint_parser(description: str) -> argparse.ArgumentParser:

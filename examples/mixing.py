@@ -26,6 +26,7 @@ class Source:
         terms: Which terms they mark: `all`, only the `judged` ones, or ones that are `not` to be learnt.
         concepts: From a pattern over their category codes to its names, parted by `|`.
         tokenised: Whether the texts have blanks around their punctuation.
+        thing: What they review, such as `hotel`.
         changed: Whether some are changed or joined as they are drawn.
     """
 
@@ -34,6 +35,7 @@ class Source:
     terms: str = "all"
     concepts: dict[str, str] = field(default_factory=dict)
     tokenised: bool = False
+    thing: str = ""
     changed: bool = True
 
 
@@ -67,6 +69,27 @@ def with_terms_as_names(run: list[dict], rng: random.Random, count: int) -> list
     return [extended(record) for record in run]
 
 
+def with_compound_names(run: list[dict], thing: str, rng: random.Random) -> list[dict]:
+    """Teach that a word of a name is not the name: "hotel staff" is staff, and "pool price" is not every pool."""
+    names = sorted({one for record in run for one in record["not_mentioned"] if ":" not in one})
+    longer = {name: f"{thing} {name}" for name in names if thing and thing not in name and rng.random() < 0.4}
+    denials = {}
+    for record in rng.sample(run, min(len(run), 4)):
+        terms = [one["term"].lower() for one in record["aspects"] if one["term"]]
+        if terms and (absent := [name for name in record["not_mentioned"] if name in names]):
+            name = rng.choice(absent)
+            denials[f"{rng.choice(terms).split()[-1]} {name}"] = name
+    return [
+        record
+        | {
+            "aspects": [one | {"category": longer.get(one["category"], one["category"])} for one in record["aspects"]],
+            "not_mentioned": [longer.get(name, name) for name in record["not_mentioned"]]
+            + [compound for compound, name in denials.items() if name in record["not_mentioned"]],
+        }
+        for record in run
+    ]
+
+
 def one_pass(source: Source, share: float, rng: random.Random) -> list[dict]:
     """A share of the records, some of them changed and some joined into passages."""
     # Not those that begin a text, which have a capital.
@@ -87,7 +110,9 @@ def one_pass(source: Source, share: float, rng: random.Random) -> list[dict]:
     return records + joined_passages(to_join)
 
 
-def draw_batches(sources: dict[str, Source], tokenizer: PreTrainedTokenizerBase, scale: float = 1.0) -> list[dict]:
+def draw_batches(
+    sources: dict[str, Source], tokenizer: PreTrainedTokenizerBase, scale: float = 1.0, compounds: bool = False
+) -> list[dict]:
     """Shuffled batches, each with `records` of like length and the kind of `terms` that they mark."""
     rng, kinds = random.Random(0), defaultdict(list)
     for source in sources.values():
@@ -99,6 +124,7 @@ def draw_batches(sources: dict[str, Source], tokenizer: PreTrainedTokenizerBase,
                 naming = rng.random()
                 run = [renamed(records[index], source.concepts, naming) for index in indices]
                 run = with_terms_as_names(run, rng, 3) if source.terms == "judged" and not source.concepts else run
+                run = with_compound_names(run, source.thing, rng) if compounds and source.concepts else run
                 kinds[source.terms, bool(source.concepts)].append((lengths[indices[0]] + rng.random(), run))
     batches = []
     for (terms, _), sized in kinds.items():

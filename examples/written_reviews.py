@@ -28,7 +28,7 @@ def read_domain(path: Path, passes: float) -> Source:
             for term, sign, key, words in rows
         ]
         records.append(gold_record({"text": text, "aspects": aspects, "complete": ["terms", "opinions", "categories"]}))
-    return Source(records, passes, concepts=concepts)
+    return Source(records, passes, concepts=concepts, thing=path.stem.split("-")[-1].removesuffix("s"))
 
 
 def written_sources(passes: float) -> dict[str, Source]:

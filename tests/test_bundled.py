@@ -52,6 +52,18 @@ def test_categories_are_found_with_no_term():
     )
 
 
+@pytest.mark.parametrize("runtime", ["torch", "int8"])
+def test_the_default_is_not_fooled_by_negation_or_contrast(runtime, tmp_path, monkeypatch):
+    monkeypatch.setattr("absa_hf.runtimes.int8.cached_assets_path", lambda *_: tmp_path)
+    absa = pipeline("absa", runtime=runtime)
+    record = absa("The seats were not comfortable, although the crew was anything but rude.")
+    found = [(aspect["term"], aspect["sentiment"]) for aspect in record["aspects"]]
+    assert (absa.model.name_or_path, found) == (
+        absa_hf.bundled("en-base"),
+        [("seats", "negative"), ("crew", "positive")],
+    )
+
+
 def test_found_terms_keep_their_own_characters():
     text = "\t🎉👍🏽 Didn’t expect much —\u00a0but the cre\u0300me bru\u0302le\u0301e was excellent!\r\n"
     assert [term for term, *_ in spans_of(load("en-small")(text))] == ["cre\u0300me bru\u0302le\u0301e"]
@@ -64,7 +76,7 @@ def test_the_english_extractor_is_not_used_for_another_language(encoder):
 
 
 def test_an_unknown_name_lists_the_known_ones():
-    with pytest.raises(ValueError, match="Choose from en-small"):
+    with pytest.raises(ValueError, match="Choose from en-base, en-small"):
         absa_hf.bundled("en-huge")
 
 

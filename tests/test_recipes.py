@@ -7,7 +7,7 @@ import pytest
 import torch
 from augmenting import as_typed, clauses, negated, with_asides
 from joint_recipe import fit, softened
-from mixing import draw_batches, renamed
+from mixing import draw_batches, renamed, with_compound_names
 from written_reviews import written_sources
 
 import absa_hf
@@ -53,6 +53,14 @@ def test_a_concept_is_denied_only_where_the_record_would_have_said_so():
     assert [one["category"] for one in renamed(record, concepts)["aspects"]] == ["price"]
     assert renamed(record, concepts)["not_mentioned"] == []
     assert renamed(record | {"complete": ["categories"]}, concepts)["not_mentioned"] == ["staff"]
+
+
+def test_a_compound_name_is_denied_wherever_its_last_part_is():
+    said = {"text": "Warm pool.", "aspects": [{"term": "pool", "category": "spa"}], "not_mentioned": ["price"]}
+    dear = {"text": "Dear.", "aspects": [{"term": None, "category": "price"}], "not_mentioned": ["spa"]}
+    first, second = with_compound_names([said, dear], "hotel", random.Random(1))
+    assert first["not_mentioned"] == [second["aspects"][0]["category"], "pool price"] == ["hotel price", "pool price"]
+    assert second["not_mentioned"] == [first["aspects"][0]["category"]]
 
 
 def test_a_teachers_scores_take_the_place_of_its_labels(absa):

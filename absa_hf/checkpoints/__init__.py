@@ -3,7 +3,7 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-DEFAULT_MODEL = "en-small"
+DEFAULT_MODEL = "en-base"
 DEFAULT_EXTRACTOR = "en-small"
 """Finds terms for the models that only judge them. It is about as small as they are."""
 

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 CONVERSION = 1
 """Part of the name of what is cached. Raise it with any change to what `convert` writes."""
+WEIGHT_STEPS = 127 if any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni"))) else 63
+"""On each side of zero. Without VNNI instructions, sums of products of eight bits would overflow."""
 _SAMPLE, _GRAPH = Path(__file__).with_name("sample.txt"), "encoder.onnx"
 
 
@@ -74,7 +76,7 @@ def convert(model: AbsaModel, scratch: Path) -> Path:
     del session
 
     graph, folder = onnx.load(scratch / _GRAPH), scratch / "int8"
-    quantise(graph, peaks)
+    quantise(graph, peaks, WEIGHT_STEPS)
     folder.mkdir()
     onnx.save(graph, folder / _GRAPH, save_as_external_data=True, location="weights")
     return folder
@@ -85,7 +87,7 @@ def _digest(model: AbsaModel) -> str:
         name: value for name, value in model.config.to_dict()["encoder_config"].items() if "version" not in name
     }
     weights = [weights_hash({name: tensor}) for name, tensor in model.encoder.state_dict().items()]
-    parts = CONVERSION, weights, sorted(settings.items())
+    parts = CONVERSION, WEIGHT_STEPS, weights, sorted(settings.items())
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 

@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, helper, numpy_helper
 
-# Seven bits: with eight, the sums of pairs of products overflow on CPUs that have no VNNI instructions.
-_WEIGHT_STEPS = 63
 _CONSTANTS = {
     "int8/last_axis": np.array([-1]),
     "int8/least": np.float32(1e-12),
@@ -32,7 +30,7 @@ def weight_products(model: ModelProto) -> dict[str, list[NodeProto]]:
     return products
 
 
-def quantise(model: ModelProto, peaks: Mapping[str, np.ndarray]) -> None:
+def quantise(model: ModelProto, peaks: Mapping[str, np.ndarray], weight_steps: int) -> None:
     """Change the model, given the largest size that each channel of its `weight_products` took on some texts."""
     graph, products = model.graph, weight_products(model)
     stored = {tensor.name: tensor for tensor in graph.initializer}
@@ -45,7 +43,7 @@ def quantise(model: ModelProto, peaks: Mapping[str, np.ndarray]) -> None:
         constants[f"{states}/evening"] = 1 / evening
         for node, matrix in zip(nodes, matrices, strict=True):
             output, evened = node.output[0], matrix * evening[:, None]
-            steps = np.abs(evened).max(axis=0).clip(min=1e-12) / _WEIGHT_STEPS
+            steps = np.abs(evened).max(axis=0).clip(min=1e-12) / weight_steps
             constants |= {f"{output}/weights": np.rint(evened / steps).astype(np.int8), f"{output}/steps": steps}
             replacements[output] = _product(states, output)
         replacements[nodes[0].output[0]][:0] = _rounding(states)
