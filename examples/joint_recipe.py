@@ -67,7 +67,7 @@ def joint_parser(description: str) -> argparse.ArgumentParser:
 
 @contextmanager
 def lean_on_cpu(model: JointModel) -> Iterator[None]:
-    """Eager attention with no dropout, and no casts of the frozen weights: together a quarter faster in bf16."""
+    """Eager attention with no dropout, and no casts of the frozen weights, to save time in bf16."""
     model.encoder.set_attn_implementation("eager")
     for name, module in model.encoder.named_modules():
         if name.endswith(("self.dropout", "attn.dropout")):

@@ -35,7 +35,7 @@ class Worker:
 
 @contextmanager
 def on_ray(
-    address: str | None, models: dict[str, tuple[str, Any]], asked: dict[str, Any], runtime: str = "torch"
+    address: str | None, models: dict[str, tuple[str, Any]], asked: dict[str, Any], runtime: str
 ) -> Iterator[Answerer]:
     """An answerer with a worker on each GPU or, if there are none or the `runtime` is int8, on each core.
 

@@ -6,7 +6,7 @@ from torch.nn import functional
 from transformers import initialization
 
 from .categories import is_present
-from .layers import IGNORE, grouped, masked_softmax
+from .layers import IGNORE, binary_loss, grouped, masked_softmax
 
 _VIEWS = 3
 
@@ -62,9 +62,3 @@ def category_loss(
     detection, judged = detection.masked_fill(~real[..., None], -1e4).logsumexp(dim=1), labels >= 0
     found = binary_loss(detection, is_present(labels).long().masked_fill(labels == IGNORE, IGNORE))
     return found + functional.cross_entropy(logits[judged].float(), labels[judged], reduction="sum")
-
-
-def binary_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """The summed binary cross-entropy of the `labels` that are known."""
-    known = labels != IGNORE
-    return functional.binary_cross_entropy_with_logits(logits[known].float(), labels[known].float(), reduction="sum")

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 IGNORE = -100
 """The label of what is not known."""
@@ -23,6 +24,12 @@ def grouped(rows: torch.Tensor, counts: torch.Tensor) -> tuple[torch.Tensor, tor
     """Runs of `counts` rows as `(groups, longest, ...)`, padded with zeros, and which places are real."""
     real = torch.arange(int(counts.max()), device=counts.device) < counts[:, None]
     return rows.new_zeros(*real.shape, *rows.shape[1:]).index_put((real,), rows), real
+
+
+def binary_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """The summed binary cross-entropy of the `labels` that are known."""
+    known = labels != IGNORE
+    return functional.binary_cross_entropy_with_logits(logits[known].float(), labels[known].float(), reduction="sum")
 
 
 def mean_loss(total: torch.Tensor, labels: Any, count: torch.Tensor | int | None) -> torch.Tensor:

@@ -13,10 +13,10 @@ from transformers.utils import ModelOutput
 
 from .batching import map_by_length
 from .categories import NO_ABSENCE, category_names, check_categories, gold_categories, knows_absence
-from .category_reader import CategoryReader, binary_loss, category_loss
+from .category_reader import CategoryReader, category_loss
 from .configuration_joint import JointConfig
 from .inputs import Request
-from .layers import masked_softmax, tempered
+from .layers import binary_loss, masked_softmax, tempered
 from .modeling_absa import AbsaModel
 from .passages import WORD_END, WORD_START, cut_passages, tokenize
 from .processing_categories import (
@@ -29,7 +29,7 @@ from .processing_categories import (
 )
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
 from .records import Record, gold_terms, prediction
-from .tagging import SpanTagger, best_spans, tag_loss, without_overlaps
+from .tagging import SpanTagger, best_spans, without_overlaps
 from .terms import TermOutput, label_settings, listed_terms, signed_offsets, span_means, supervise
 
 logger = logging.getLogger(__name__)
@@ -211,9 +211,9 @@ class JointModel(AbsaModel):
         terms = torch.cat([terms, found])
         logits, opinion_logits = self.reader(states, mask, terms)
 
-        tagging = 0.0 if term_tags is None else tag_loss(term_logits, term_tags)
+        tagging = 0.0 if term_tags is None else binary_loss(term_logits, term_tags)
         if opinion_tags is not None:
-            tagging = tagging + 0.5 * tag_loss(opinion_logits, opinion_tags[given])
+            tagging = tagging + 0.5 * binary_loss(opinion_logits, opinion_tags[given])
         fields = {}
         if category_ids is not None:
             category_vectors = self.name_vectors(category_ids, category_mask)

@@ -55,12 +55,6 @@ def tag_labels(edges: np.ndarray, spans: Iterable[Span], complete: bool, unknown
     return labels
 
 
-def tag_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """The summed cross-entropy of the labelled decisions."""
-    known = labels != IGNORE
-    return functional.binary_cross_entropy_with_logits(logits[known], labels[known].float(), reduction="sum")
-
-
 def best_spans(
     logits: torch.Tensor, edges: torch.Tensor, threshold: float, max_tokens: int
 ) -> tuple[torch.Tensor, torch.Tensor]:
