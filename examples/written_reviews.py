@@ -1,9 +1,10 @@
-"""Reading `written_reviews/`: short reviews of 64 domains, written and labelled by a language model.
+"""Reading `written_reviews/`: short reviews of 136 domains, written and labelled by a language model.
 
 A line `@ key = name|name` declares a category. Any other is a text and then, for each of its aspects,
 ` ## term|sentiment|key|opinion;opinion`, with `_` for none.
 """
 
+import re
 from pathlib import Path
 
 from mixing import Source
@@ -28,7 +29,8 @@ def read_domain(path: Path, passes: float) -> Source:
             for term, sign, key, words in rows
         ]
         records.append(gold_record({"text": text, "aspects": aspects, "complete": ["terms", "opinions", "categories"]}))
-    return Source(records, passes, concepts=concepts, thing=path.stem.split("-")[-1].removesuffix("s"))
+    thing = re.sub("(?:(?<=ch)e|(?<=ss)e)?s$", "", re.sub("ies$", "y", path.stem.split("-")[-1]))
+    return Source(records, passes, concepts=concepts, thing=thing)
 
 
 def written_sources(passes: float) -> dict[str, Source]:
