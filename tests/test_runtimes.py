@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import absa_hf
-from absa_hf.core import pipeline_absa, runtimes
+from absa_hf.core import lanes, runtimes
 from absa_hf.runtimes import int8
 
 TEXTS = [record["text"] for record in RECORDS]
@@ -143,7 +144,7 @@ def test_the_default_on_a_cpu_answers_as_plain_torch(encoder_of, family):
 @pytest.fixture
 def like_a_gpu(monkeypatch):
     monkeypatch.setitem(runtimes.HALF_PRECISION, "cpu", torch.float16)
-    monkeypatch.setattr(pipeline_absa, "_OVERLAPPED_DEVICES", ("cpu",))
+    monkeypatch.setattr(lanes, "_ACCELERATORS", ("cpu",))
 
 
 @pytest.mark.parametrize("architecture", ["joint", "lsa", "hier-gcn"])
@@ -169,3 +170,24 @@ def test_a_gpu_answers_as_a_cpu(encoder):
     model = tiny_model("joint", encoder)
     exact = pipeline("absa", model=model, device="cpu")(QUESTIONS)
     assert_near_but_not_equal(pipeline("absa", model=model, device="cuda")(QUESTIONS, batch_size=2), exact, 0.01)
+
+
+@pytest.fixture
+def two_threads():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("runtime", ["torch", "int8"])
+def test_two_lanes_share_the_threads_and_keep_the_answers(checkpoint, two_threads, runtime):
+    absa, counts = pipeline("absa", model=checkpoint, device="cpu", runtime=runtime), []
+    singly = [absa(text) for text in TEXTS]
+    absa.model.register_forward_hook(lambda *_: counts.append(torch.get_num_threads()))
+    assert_same(absa(TEXTS * 2, batch_size=1), singly * 2, 1e-3)
+    with ThreadPoolExecutor(1) as later:
+        assert (set(counts), torch.get_num_threads(), later.submit(torch.get_num_threads).result()) == ({1}, 2, 2)
+    with torch.autocast("cpu"):  # which would not reach another thread
+        absa(TEXTS * 2, batch_size=1)
+    assert counts[-1] == 2

@@ -1,7 +1,6 @@
 """`pipeline("absa")`: texts in, records out, for any architecture."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized
-from concurrent.futures import ThreadPoolExecutor
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -11,11 +10,11 @@ from transformers import AutoModel, Pipeline
 
 from .batching import length_sorted_batches, token_budget, windows
 from .inputs import REQUEST_KEYS, Request, as_terms
+from .lanes import lane_count, run_batches
 from .records import Record, span_of
 from .runtimes import Runner, exactly, fastest
 
 _BATCH_OPTIONS = ("batch_size", "batch_tokens")
-_OVERLAPPED_DEVICES = ("cuda",)
 # A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
 _WINDOW_CHARACTERS, _ROW_CHARACTERS = 200_000, 100
 
@@ -177,25 +176,13 @@ class AbsaPipeline(Pipeline):
         places = list(length_sorted_batches(lengths, rows, batch_tokens, batch_size))
         batches = [[pieces[index] for index in indices] for indices in places]
         findings: dict[int, Any] = {}
-        for indices, batch, outputs in zip(places, batches, self._outputs(batches), strict=True):
+        lanes = lane_count(self.device, getattr(self.model.config.get_text_config(), "hidden_size", 0), len(batches))
+        answers = run_batches(self.forward, map(self.model.collate, batches), lanes, self.device)
+        for indices, batch, outputs in zip(places, batches, answers, strict=True):
             findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
         in_order = (findings[index] for index in range(len(pieces)))
         for request, own in zip(requests, split, strict=True):
             yield self.model.assemble(request, [next(in_order) for _ in own])
-
-    def _outputs(self, batches: Sequence[Sequence[Any]]) -> Iterator[Any]:
-        """The model's output for each batch. A GPU runs one while the CPU prepares the next and reads the last."""
-        tensors = map(self.model.collate, batches)
-        if self.device.type not in _OVERLAPPED_DEVICES or len(batches) < 2:
-            yield from map(self.forward, tensors)
-            return
-        with ThreadPoolExecutor(1) as worker:
-            earlier = worker.submit(self.forward, next(tensors))
-            for inputs in tensors:
-                later = worker.submit(self.forward, inputs)
-                yield earlier.result()
-                earlier = later
-            yield earlier.result()
 
     @property
     def _needs_extractor(self) -> bool:

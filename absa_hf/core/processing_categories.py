@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ from .words import fold
 MAX_NAME_TOKENS = 100
 
 
+@lru_cache(maxsize=1024)  # every text asks for the same ones
 def wording(name: str, description: str | None = None) -> str:
     """What the encoder reads for a category. A code such as FOOD#STYLE_OPTIONS becomes words."""
     words = " ".join(re.sub("[#_]", " ", name).lower().split())
@@ -96,22 +98,17 @@ def read_categories(
     columns = {words: index for index, words in enumerate(batch_wordings(passages))}
     chances = (outputs.category_detection_logits / config.temperature_of("category")).sigmoid().tolist()
     scores = (outputs.category_logits.float() / config.temperature_of("category_sentiment")).softmax(dim=-1)
-    ties, found = outputs.tie_logits.sigmoid().tolist(), []
+    scores, tied = scores.tolist(), (outputs.tie_logits.sigmoid() > config.tie_threshold).tolist()
+    labels, threshold, found = config.labels, config.category_threshold, []
     for row, passage in enumerate(passages):
-        start, end = passage.tokens.characters(passage.first, passage.end)
+        (start, end), least = passage.tokens.characters(passage.first, passage.end), passage.least(threshold)
         found.append(
             [
-                predicted_aspect(category=name, **verdict(config.labels, scores[row, column].tolist()))
+                predicted_aspect(category=name, **verdict(labels, scores[row][column]))
                 | {"context": {"start": start, "end": end}, "detection_score": chances[row][column]}
-                | {
-                    "terms": [
-                        span_of(term)
-                        for index, term in terms[row].items()
-                        if ties[index][column] > config.tie_threshold
-                    ]
-                }
+                | {"terms": [span_of(term) for index, term in terms[row].items() if tied[index][column]]}
                 for name, words in (passage.categories or {}).items()
-                if chances[row][column := columns[words]] > passage.least(config.category_threshold)
+                if chances[row][column := columns[words]] > least
             ]
         )
     return found

@@ -5,6 +5,7 @@ import logging
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -29,31 +30,44 @@ _SAMPLE, _GRAPH = Path(__file__).with_name("sample.txt"), "encoder.onnx"
 class Int8Runner:
     """Runs a model's encoder in int8. If the weights change, as by training, it converts them again."""
 
-    def __init__(self, model: AbsaModel) -> None:
-        self._load(model)
+    def __init__(self, model: AbsaModel | None = None) -> None:
+        self._lock, self._state = Lock(), None
+        if model is not None:
+            self._session_for(model)
 
     def __call__(self, model: AbsaModel, **inputs: torch.Tensor) -> torch.Tensor:
-        if model.weights_state() != self._state:
-            self._load(model)
-        return torch.from_numpy(self._session.run([OUTPUT], _feed(self._names, inputs))[0])
+        return torch.from_numpy(self._session_for(model).run([OUTPUT], _feed(input_names(model), inputs))[0])
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_state": None}  # a copy opens a session of its own on first use
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()  # a copy opens sessions of its own on first use
 
-    def _load(self, model: AbsaModel) -> None:
-        check_encoder(model.eval())
-        _runtime()
-        folder = cached_assets_path("absa_hf", "int8") / _digest(model)
-        if not folder.exists():  # a cache that is filled already may be read-only
-            with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
-                if not folder.exists():
-                    logger.warning(f"Converting the encoder to int8, which is done once and kept in {folder}.")
-                    convert(model, Path(scratch)).rename(folder)
-        try:
-            self._session = _session(folder / _GRAPH)
-        except Exception as error:  # ONNX Runtime's errors have no narrower base
-            raise OSError(f"The int8 encoder in {folder} is damaged ({error}). Delete that folder.") from None
-        self._names, self._state = input_names(model), model.weights_state()
+    def _session_for(self, model: AbsaModel) -> Any:
+        """The session of the model's present weights that takes as many threads as torch does on this thread."""
+        with self._lock:
+            if model.weights_state() != self._state:
+                self._folder = _converted(model)
+                self._sessions: dict[int, Any] = {}
+                self._state = model.weights_state()
+            if (threads := torch.get_num_threads()) not in self._sessions:
+                try:
+                    self._sessions[threads] = _session(self._folder / _GRAPH)
+                except Exception as error:  # ONNX Runtime's errors have no narrower base
+                    folder = self._folder
+                    raise OSError(f"The int8 encoder in {folder} is damaged ({error}). Delete that folder.") from None
+            return self._sessions[threads]
+
+
+def _converted(model: AbsaModel) -> Path:
+    """The folder in the cache that holds the model's int8 encoder."""
+    check_encoder(model.eval())
+    _runtime()
+    folder = cached_assets_path("absa_hf", "int8") / _digest(model)
+    if not folder.exists():  # a cache that is filled already may be read-only
+        with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():
+                logger.warning(f"Converting the encoder to int8, which is done once and kept in {folder}.")
+                convert(model, Path(scratch)).rename(folder)
+    return folder
 
 
 def convert(model: AbsaModel, scratch: Path) -> Path:
