@@ -223,3 +223,17 @@ def test_the_page_in_a_browser(run, reviews, width):
         page.get_by_role("link", name="onerror").click()
         page.locator("summary", has_text="onerror").wait_for()
         assert page.locator("mark", has_text="onerror").text_content() == HOSTILE
+
+
+def test_a_day_with_no_year_is_no_date():
+    assert list(read_dates(["Mar-24", "Mar 15", "15 Mar 24"]).dt.year.fillna(0)) == [2024, 0, 2024]
+
+
+def test_a_complaint_among_labels_of_ones_own(run):
+    records = [said(("bed", label)) for label in ("good", "negative", "very negative")]
+    report = Report(records)
+    assert (report.topics()["negative"][0], set(report.quotes()["sentiment"])) == (2, {"good", "negative"})
+    Path("a.jsonl").write_text("".join(json.dumps(said(("bed", label))) + "\n" for label in ("gut", "schlecht")))
+    assert "Name it with `complaint=` or `--complaint`" in run("report a.jsonl")[2]
+    assert run("report a.jsonl --complaint schlecht")[0] == 0
+    assert Report("a.jsonl", complaint="schlecht").labels[:2] == ["schlecht", "gut"]

@@ -1,6 +1,7 @@
 """Labelled tables, as people make them."""
 
 import json
+from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -239,3 +240,29 @@ def test_label_studios_short_form_and_its_ratings():
 def test_what_is_ambiguous_is_named(columns, options, message):
     with pytest.raises(ValueError, match=message):
         read_records(table([["a", "b", "c"]], columns), **options)
+
+
+def test_plus_and_minus_under_categories():
+    rows = [["Hot soup.", "pos", "+", "+"], ["Cold soup.", "neg", "-", None], ["Rude.", "neg", None, "-"]]
+    found = categories(read_records(table(rows, "review sentiment food service")))
+    assert found == [{"food": "positive", "service": "positive"}, {"food": "negative"}, {"service": "negative"}]
+
+
+def test_a_category_with_no_term_below_a_merged_cell():
+    rows = [[SOUP, "soup", "food", "positive"], [None, "NULL", "service", "negative"]]
+    found = categories(read_records(table(rows, "text term category sentiment")))
+    assert found == [{"food": "positive", "service": "negative"}]
+
+
+def test_a_column_of_dates_and_words_is_kept_as_text():
+    frame = table(ROWS[:2]).assign(date=[datetime(2024, 3, 1), "unknown"])
+    assert list(read_records(frame)["date"]) == ["2024-03-01T00:00:00", "unknown"]
+
+
+def test_label_studio_takes_no_category_for_a_sentiment_and_names_what_it_leaves(caplog):
+    result = [region("a", 4, 8, "labels", "Positive"), region("b", 15, 18, "labels", "Drinks")]
+    result += [{"from_name": "tone", "value": {"choices": ["Calm", "Curt"]}}]
+    (record,) = read_records([{"data": {"text": SOUP}, "annotations": [{"result": result}]}])
+    assert [(one["category"], one["sentiment"]) for one in record["aspects"]] == [(None, "positive"), ("Drinks", None)]
+    assert "only the first is used" in caplog.text
+    assert "['Calm'] for the whole text are not used" in caplog.text

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rating-column", metavar="NAME", help="the reviewers' stars, if its name is not a usual one")
     parser.add_argument("--merge", action="append", type=_merge, metavar="TOPIC=A,B", help="a topic of your own")
     parser.add_argument("--no-merge", action="store_true", help="keep every term apart")
+    parser.add_argument("--complaint", type=listed, default=[], metavar="A,B", help="among labels of your own")
     parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1252 (default: UTF-8)")
     parser.add_argument("--top", type=int, default=20, metavar="N", help="topics on the page (default: %(default)s)")
     parser.add_argument("--title", default="Review report")
@@ -31,7 +32,8 @@ def run(options: argparse.Namespace) -> None:
     SourceArguments(encoding=options.encoding)  # refuses an unknown one
     if options.output:
         check_output(options.output, Path(options.file), options.overwrite, (".html", ".htm"))
-    columns = {name: getattr(options, name) for name in ("date_column", "date_format", "rating_column", "encoding")}
+    names = "date_column", "date_format", "rating_column", "complaint", "encoding"
+    columns = {name: getattr(options, name) for name in names}
     with opened(options.file) as source:
         report = Report(
             source, options.by, **columns, merge=not options.no_merge and dict(options.merge or ()), progress=True

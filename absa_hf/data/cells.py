@@ -8,7 +8,9 @@ from ..core.records import CONFLICT, SENTIMENTS, brief, usual_label
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "#n/a"}
 _ABSENT = {"none", "absent", "not mentioned", "not_mentioned"}
 _STARS = re.compile(r"([-+]?\d+(?:[.,]\d{1,2}|\.\d+)?)\s*(?:(?:/|of|out of)\s*\d+(?:[.,]0)?)?[\s-]*(?:stars?|[★⭐*])?")
-_SHORT = {"pos": "positive", "neg": "negative", "neu": "neutral", "+": "positive"}
+SHORT_SENTIMENTS = {name[:3]: name for name in SENTIMENTS}
+SIGNED_SENTIMENTS: dict[Any, str] = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
+_SHORT = SHORT_SENTIMENTS | {"+": "positive"}
 
 
 def cell_text(cell: Any) -> str:

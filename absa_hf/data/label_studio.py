@@ -26,13 +26,18 @@ def is_label_studio(rows: Sequence[Located]) -> bool:
 
 def label_studio_rows(source: Any, tasks: Sequence[Located], text_column: str | None) -> list[Located]:
     """A row for each labelled region, or for a task that has none."""
-    rows = []
+    rows, annotated = [], []
     for number, task in _one_each(source, tasks):
         data = task["data"] if isinstance(task.get("data"), dict) else task
         text = data[str(find_column(source, list(data), "text", text_column, number))]
         with at_line(source, number):
-            results = _results(source, number, task)
-            rows += [(number, {"text": text, **row}) for row in ([] if results is None else _rows(results))]
+            if (results := _results(source, number, task)) is not None:
+                annotated.append((number, text, results))
+    regions = (one for *_, results in annotated for one in results if _is_region(one))
+    usual = any(is_sentiment(name) for region in regions for name in _names(region))
+    for number, text, results in annotated:
+        with at_line(source, number):
+            rows += [(number, {"text": text, **row}) for row in _rows(results, usual, place(source, number))]
     if len(verdicts := {name for _, row in rows for name in row} - {"text"}) == 1:
         (name,) = verdicts
         return [(number, {"text": row["text"], "label": row.get(name)}) for number, row in rows]
@@ -78,25 +83,38 @@ def _results(source: Any, number: int, task: Record) -> list[Record] | None:
     return max(reversed(annotations), key=lambda one: bool(one.get("ground_truth"))).get("result") or []
 
 
-def _rows(results: list[Record]) -> Iterator[Record]:
-    """A region's labels and choices are its sentiment and its category. An "opinion" belongs to its related term."""
+def _is_region(result: Record) -> bool:
+    return (result.get("value") or {}).get("start") is not None
+
+
+def _names(result: Record) -> list[str]:
+    return [name for key in ("labels", "choices") for name in (result.get("value") or {}).get(key) or []]
+
+
+def _rows(results: list[Record], usual: bool, where: str) -> Iterator[Record]:
+    """A region's labels and choices are its sentiment and its category. An "opinion" belongs to its related term.
+
+    Args:
+        usual: Whether any region of the file has a usual sentiment. If so, no other name is taken for one.
+    """
     regions: dict[Any, Record] = {}
     whole: Record = {}
     for result in results:
-        value = result.get("value") or {}
-        names = [name for key in ("labels", "choices") for name in value.get(key) or []]
-        if value.get("start") is not None:
+        value, names = result.get("value") or {}, _names(result)
+        if _is_region(result):
             region = regions.setdefault(result.get("id", (value["start"], value["end"])), value | {"names": []})
             region["names"] += names
         elif "rating" in value or names:
             whole[result.get("from_name") or "label"] = value["rating"] if "rating" in value else names[0]
+            if len(names) > 1:
+                logger.warning("%s: Of the choices %s for the whole text, only the first is used.", where, names)
     opinions = {key for key, region in regions.items() if any("opinion" in one.lower() for one in region["names"])}
     links = [{one.get("from_id"), one.get("to_id")} for one in results if one.get("type") == "relation"]
 
     for key, region in regions.items():
         if key not in opinions:
             names = [name for name in region["names"] if column_key(name) not in _TERM_LABELS]
-            sentiment = next(filter(is_sentiment, names), names[-1] if names else None)
+            sentiment = next(filter(is_sentiment, names), names[-1] if names and not usual else None)
             related = [regions[other].get("text", "") for other in sorted(opinions) if {key, other} in links]
             yield {
                 **{"term": region.get("text"), "start": region["start"], "end": region["end"], "sentiment": sentiment},
@@ -105,3 +123,5 @@ def _rows(results: list[Record]) -> Iterator[Record]:
             }
     if not regions.keys() - opinions:  # several verdicts on the whole text are columns, named like their controls
         yield whole
+    elif choices := [one for one in whole.values() if isinstance(one, str)]:
+        logger.warning("%s: The choices %s for the whole text are not used, as it has terms.", where, choices)

@@ -5,9 +5,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..core.records import SENTIMENTS, Record, brief, gold_record, is_masked
+from ..core.records import Record, brief, gold_record, is_masked
 from ..core.words import PhraseFinder, fold, has_words
-from .cells import cell_text, is_absent, is_blank, is_sentiment, read_index, read_sentiment, read_stars
+from .cells import (
+    SIGNED_SENTIMENTS,
+    cell_text,
+    is_absent,
+    is_blank,
+    is_sentiment,
+    read_index,
+    read_sentiment,
+    read_stars,
+)
 from .columns import passed_through
 from .files import place
 from .jsonl import Located
@@ -15,8 +24,7 @@ from .table_layout import Layout, is_signed
 
 logger = logging.getLogger(__name__)
 
-_NO_TERM = ("null", "noaspectterm", "none", "n/a", "-")
-_SIGNS: dict[Any, str] = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
+_NO_TERM = ("", "null", "noaspectterm", "none", "n/a", "-")
 
 
 class TableReader:
@@ -26,15 +34,15 @@ class TableReader:
         self.source, self.layout, self.rows = source, layout, rows
         self.spellings: dict[tuple[str, str], str] = {}
         given = {read_sentiment(row.get(layout.roles.get("sentiment", ""))) for _, row in rows} - {None}
-        signed = is_signed(row.get(name) for _, row in rows for name in layout.categories)
-        self.category_labels = (_SIGNS if signed else {}) | {
-            read_sentiment(cell): name for cell, name in labels.items()
-        }
+        verdicts = [row.get(name) for _, row in rows for name in layout.categories]
+        self.category_labels = dict(SIGNED_SENTIMENTS) if is_signed(verdicts) else {}
+        self.category_labels |= {"-": "negative"} if "+" in map(cell_text, verdicts) else {}
+        self.category_labels |= {read_sentiment(cell): name for cell, name in labels.items()}
         self.labels: dict[Any, str | None] = {
             "-": "negative" if "positive" in given and "negative" not in given else None
         }
         if "-1" in given and given <= {"-1", "0", "1"}:
-            self.labels |= _SIGNS
+            self.labels |= SIGNED_SENTIMENTS
         self.labels |= {fold(read_sentiment(cell) or ""): name for cell, name in labels.items()}
         if numbers := sorted(one for one in given - self.labels.keys() if one and one.isdecimal()):
             message = "The labels %s stay numbers, as their order is not stated. To name them: --labels %s=negative,..."
@@ -67,7 +75,7 @@ class TableReader:
     def _goes_on(self, text: str, row: Record) -> bool:
         """Whether a row with no text is of the `text` above, as below a merged cell."""
         term, category = (cell_text(row.get(self.layout.roles.get(role, ""))) for role in ("term", "category"))
-        return bool(PhraseFinder(text).find(term) if term else text and category)
+        return bool(PhraseFinder(text).find(term) if term.lower() not in _NO_TERM else text and category)
 
     def _complete(self, partial: bool) -> list[str]:
         roles, wide = self.layout.roles, self.layout.categories
@@ -101,7 +109,7 @@ class TableReader:
 
         term, category = cell_text(cells.get("term")), cell_text(cells.get("category"))
         aspect: Record = {
-            "term": None if term.lower() in _NO_TERM else term or None,
+            "term": None if term.lower() in _NO_TERM else term,
             "category": None if is_blank(category) else self._spelt("category", category),
             "sentiment": sentiment,
             "opinions": [one for one in re.split(r"\s*[;|]\s*", cell_text(cells.get("opinion"))) if not is_blank(one)],

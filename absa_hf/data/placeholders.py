@@ -6,12 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 from ..core.records import CONFLICT, SENTIMENTS, Record, brief, span_of
+from .cells import SIGNED_SENTIMENTS
 from .files import FileFormatError
 from .jsonl import Located
 
 PLACEHOLDER = "$T$"
 TAGGED_WORD = re.compile(r"(\S+)\s+(B-ASP|I-ASP|O)\s+(\S+)", re.IGNORECASE)
-_NUMBERED = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
 
 
 def read_placeholders(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located]:
@@ -78,7 +78,7 @@ def _fill_in(record: Record, copy: Record) -> bool:
 
 def named_sentiment(label: str) -> str:
     """-1, 0 or 1 as a word, and any other label as it is."""
-    return _NUMBERED.get(label.removeprefix("+").removesuffix(".0"), label)
+    return SIGNED_SENTIMENTS.get(label.removeprefix("+").removesuffix(".0"), label)
 
 
 def _sentiment(path: Path, line: int, label: str) -> str:

@@ -61,4 +61,8 @@ def _column(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values)
     except (pa.ArrowException, OverflowError):  # no one type holds them all, as with the ids 7 and "7a"
-        return pa.array([value if value is None or isinstance(value, str) else json.dumps(value) for value in values])
+        return pa.array([value if value is None or isinstance(value, str) else _as_text(value) for value in values])
+
+
+def _as_text(value: Any) -> str:
+    return value.isoformat() if hasattr(value, "isoformat") else json.dumps(value, default=str)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.records import Record, brief
+from .cells import SHORT_SENTIMENTS
 from .files import at_line
 from .jsonl import Located
 
 ACOS_QUAD = re.compile(r"(-?\d+),(-?\d+) +(\S+) +([012]) +(-?\d+),(-?\d+)")
 _ACOS_SENTIMENTS = {"0": "negative", "1": "neutral", "2": "positive"}
-_SHORT_SENTIMENTS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
 
 
 def read_tuples(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[Located]:
@@ -71,12 +71,12 @@ def _tuple_aspect(text: str, fields: Any) -> Record:
             isinstance(index, int) for index in (*term, *opinion)
         ):
             places = _placed(text, (first, term[-1] + 1), (opening, opinion[-1] + 1))
-            return places | {"sentiment": _SHORT_SENTIMENTS.get(sentiment.lower(), sentiment)}
+            return places | {"sentiment": SHORT_SENTIMENTS.get(sentiment.lower(), sentiment)}
         case [str(term), str(category), str(sentiment), *rest] if len(rest) < 2:
             aspect = {
                 "term": None if term == "NULL" else term,
                 "category": category,
-                "sentiment": _SHORT_SENTIMENTS.get(sentiment.lower(), sentiment),
+                "sentiment": SHORT_SENTIMENTS.get(sentiment.lower(), sentiment),
             }
             return aspect | {"opinions": [] if rest == ["NULL"] else rest} if rest else aspect
     raise ValueError(

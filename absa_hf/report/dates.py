@@ -8,7 +8,8 @@ import pandas as pd
 
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b")
 _TIME = re.compile(r"[ T,]+\d{1,2}:\d\d.*")
-_NAMED_MONTH = re.compile(r"(?:(\d{1,2})[- ])?([A-Za-z]{3,9})[- ](\d{2})")  # 15-Jan-24 and Jan-24, as Excel shows them
+# 15-Jan-24 and Jan-24, as Excel shows them. "Jan 24" is a day with no year.
+_NAMED_MONTH = re.compile(r"(?:(\d{1,2})[- ])?([A-Za-z]{3,9})(?(1)[- ]|-)(\d{2})")
 _PERIODS = {"D": "day", "W": "week", "M": "month", "Q": "quarter", "Y": "year"}
 _MOST_PERIODS = 24
 

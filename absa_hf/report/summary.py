@@ -11,7 +11,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from ..core.inputs import as_terms, is_missing
-from ..core.records import SENTIMENTS, brief
+from ..core.records import CONFLICT, SENTIMENTS, brief
 from ..core.stars import stray_stars
 from ..core.words import fold
 from ..data.cells import cell_text, read_stars
@@ -23,6 +23,7 @@ from .statistics import change, difference_reach, with_shares
 from .topics import topic_names
 
 MIXED, BLANK = "mixed", "(blank)"
+_COMPLAINT = re.compile(r"(?<!not )(?<![a-z])(?:negativ|(?:neg|bad|poor)(?![a-z]))")
 _OWN_COLUMNS = ("topic", "reviews", "stars", "sentiment", "period", "change", "earlier", "later")
 
 
@@ -40,6 +41,7 @@ class Report:
         rating_column: The same for the reviewers' own stars.
         date_format: Such as `%d/%m/%Y`, where the dates leave that open.
         merge: Topics of your own, from a name to its terms; or False, to keep every term apart.
+        complaint: The sentiments that are complaints, where the labels are your own.
         encoding: Of a text file. By default UTF-8.
     """
 
@@ -53,6 +55,7 @@ class Report:
         rating_column: str | None = None,
         date_format: str | None = None,
         merge: Mapping[str, Iterable[str]] | bool = True,
+        complaint: str | Sequence[str] = (),
         encoding: str | None = None,
         progress: bool = False,
     ) -> None:
@@ -86,7 +89,7 @@ class Report:
         self.date_column = self._column(predictions, keys, "date", date_column)
         self.rating_column = self._column(predictions, keys, "rating", rating_column)
         self._columns = {name: gathered.columns[key] for name, key in keys.items() if key in gathered.columns}
-        self._read_mentions(gathered, merge)
+        self._read_mentions(gathered, merge, as_terms(complaint))
         self._stars, self._days = self._read_stars(), self._read_days(date_format, date_column is not None)
         self.by = [name for name in dict.fromkeys(groups) if name != self.date_column]
 
@@ -170,7 +173,7 @@ class Report:
         wanted, rows = None if topics is None else set(topics), []
         for subject, quotes in self._quotes.items():
             if (topic := self._topic(*subject[:2])) is not None and (wanted is None or topic in wanted):
-                rows += [(topic, subject[2], *quote) for quote in quotes]
+                rows += [(topic, self._counted_as.get(subject[2], subject[2]), *quote) for quote in quotes]
         table = pd.DataFrame(
             rows, columns=["topic", "sentiment", "merit", "review", "before", "term", "after"], dtype=object
         )
@@ -208,7 +211,7 @@ class Report:
         except ValueError as error:
             self.notes.append(str(error).partition(": ")[2])
 
-    def _read_mentions(self, gathered: Gathered, merge: Any) -> None:
+    def _read_mentions(self, gathered: Gathered, merge: Any, complaints: list[str]) -> None:
         subjects = pd.DataFrame(list(gathered.subjects.ids), columns=["category", "term", "sentiment"], dtype=object)
         subjects["mentions"] = np.bincount(gathered.subjects.codes, minlength=len(subjects))
         counts: Counter[str] = Counter()
@@ -219,11 +222,17 @@ class Report:
         self._names = {one: one for one in terms} if merge is False else topic_names(terms, own)
         self._categories = {fold(word): name for name, words in own.items() for word in words}
         subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"])))
+        self.complaint, *others = complaints or _complaints(set(subjects["sentiment"]))
+        """The sentiment that counts as a complaint."""
+        if unseen := [one for one in complaints if one not in set(subjects["sentiment"])]:
+            self.notes.append(f"No prediction has the sentiment {brief(unseen[0])}, which was named as a complaint.")
+        if others:
+            self.notes.append(f"{', '.join(map(brief, others))} is counted as {brief(self.complaint)}.")
+        self._counted_as = dict.fromkeys(others, self.complaint)
+        subjects["sentiment"] = subjects["sentiment"].map(lambda label: self._counted_as.get(label, label))
         found = set(subjects["sentiment"])
         self.labels = [one for one in SENTIMENTS if one in found] + sorted(found - {*SENTIMENTS, MIXED})
         """The sentiments. A review that gives a topic two has `mixed`."""
-        self.complaint = "negative" if "negative" in found else min(found - {*SENTIMENTS, MIXED}, default="negative")
-        """The sentiment that counts as a complaint. Among labels of the user's own, it is the first."""
         self.labels = list(dict.fromkeys([self.complaint, *self.labels, MIXED]))
         subjects["sentiment"] = pd.Categorical(subjects["sentiment"], self.labels)
         self._subjects, self._quotes = subjects, gathered.quotes
@@ -316,6 +325,17 @@ class Report:
 
 def _cell(cell: Any) -> str:
     return "" if is_missing(cell) else unicodedata.normalize("NFC", cell_text(cell))
+
+
+def _complaints(found: set[str]) -> list[str]:
+    """The labels whose names say that they are complaints, the plainest first."""
+    named = [label for label in found if _COMPLAINT.search(fold(label))]
+    if not named and found - {*SENTIMENTS, CONFLICT, MIXED}:
+        raise ValueError(
+            f"Nothing tells which of the sentiments {brief(sorted(found))} is a complaint. "
+            "Name it with `complaint=` or `--complaint`."
+        )
+    return sorted(named, key=lambda label: (len(label), label)) or ["negative"]
 
 
 def _verdicts(reviews: np.ndarray, mentions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
