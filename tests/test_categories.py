@@ -10,6 +10,7 @@ from samples import DISCUSSED, RECORDS, TEXTS, record
 from transformers import AutoModel, pipeline
 
 from absa_hf import AbsaTrainer, JointModel, adapt, evaluate_model, highlight, to_dataset
+from absa_hf.training.calibration import judgements
 
 NAMES = ["food", "room", "service"]
 OF_TERM = {"curry": "food", "waiter": "service", "salad": "food", "room": "room", "service": "service", "wine": "food"}
@@ -153,3 +154,18 @@ def test_a_model_of_terms_learns_categories_from_a_table_of_them(run, absa):
     assert (status, "Category + sentiment" in scores) == (0, True)
     found = json.loads(run("predict --model out --text Hello --categories", "food; price = cost, value")[1])
     assert {one["category"] for one in found["aspects"]} - {None} | {*found["not_mentioned"]} == {"food", "price"}
+
+
+def test_a_model_that_never_judged_a_term_answers_only_about_categories(encoder, taught):
+    def relabelled(one):
+        return one | {"aspects": [own | {"sentiment": own["sentiment"] + " enough"} for own in one["aspects"]]}
+
+    for model in (build(encoder, DISCUSSED), adapt(taught.model, map(relabelled, DISCUSSED))):
+        absa = pipeline("absa", model=model, threshold=0)
+        aspects = absa(TEXTS[0])["aspects"]
+        assert [(one["term"], one["category"]) for one in aspects] == [(None, one) for one in model.config.categories]
+        assert [one["category"] for one in absa(TEXTS[0], categories=["bar"])["aspects"]] == ["bar"]
+        assert judgements(absa, DISCUSSED).keys() <= {"category", "category_sentiment"}
+        with pytest.raises(ValueError, match="cannot serve `terms`"):
+            absa(TEXTS[0], terms=["curry"])
+    assert adapt(model, RECORDS).finds_terms

@@ -1,4 +1,5 @@
 import evaluate
+import pandas as pd
 import pytest
 from encoders import tiny_model
 from samples import RATED, RECORDS, record
@@ -133,3 +134,17 @@ def test_the_metric_scores_stars_as_the_model_does(encoder, name):
     scores = evaluate.load(absa_hf.metric_path()).compute(predictions=predictions, references=RATED)
     assert "overall_accuracy" in scores
     assert scores == absa_hf.evaluate_model(model, RATED)
+
+
+def test_half_stars_and_the_letter_case_of_segments_are_read_as_in_training():
+    segment = {"text": "Fine.", "start": 0, "end": 5}
+    answer = {"text": "Fine.", "sentiment": "negative", "segments": [segment | {"sentiment": "positive"}]}
+    scores = score([answer], [{"text": "Fine.", "rating": 3.5, "segments": [segment | {"sentiment": "Positive"}]}])
+    assert (scores["overall_accuracy"], scores["segment_accuracy"]) == (1, 1)
+
+
+def test_the_evaluator_reads_a_table_as_the_model_does(encoder):
+    model = tiny_model("hier-gcn", encoder)
+    name = model.config.categories[0]
+    frame = pd.DataFrame({"text": [f"Fine {name}."], "aspect": [name], "sentiment": ["positive"]})
+    assert "category_f1" in AbsaEvaluator().compute(model, frame)

@@ -81,6 +81,7 @@ def test_joined_passages_keep_their_labels_and_what_they_are_complete_for():
     parts = [
         record("Hot soup", ("soup", "positive", "Hot")),
         record("Tea.", complete=[]),
+        record("Too salty.") | {"aspects": [{"term": "soup", "sentiment": "negative"}]},
         record("Cold soup!", ("soup", "negative", "Cold")),
     ]
     (passage,) = joined_passages(map(gold_record, parts))
@@ -112,6 +113,9 @@ def test_the_trainer_takes_a_table_and_refuses_no_labels(encoder, tmp_path):
     trainer = AbsaTrainer(model, args, train_dataset=table, eval_dataset=table.to_pandas())
     assert trainer.train().training_loss > 0
     assert trainer.evaluate()["eval_accuracy"] == evaluate_model(model, table)["accuracy"]
+    frame = table.to_pandas()
+    assert trainer.evaluate({"own": frame})["eval_own_accuracy"] == trainer.evaluate(table)["eval_accuracy"]
+    assert [one["text"] for one in trainer.predict(frame).predictions] == rows["text"]
     with pytest.raises(ValueError, match="no labels"):
         AbsaTrainer(model, args, train_dataset=table.select_columns("text"))
 

@@ -7,7 +7,7 @@ from torch import nn
 from transformers import initialization
 
 from .inputs import Request
-from .layers import IGNORE
+from .layers import IGNORE, binary_loss
 from .records import Record, brief, settled
 from .terms import label_id
 from .words import fold
@@ -55,6 +55,12 @@ def category_labels(records: Sequence[Record], categories: Sequence[str], labels
 def is_present(labels: torch.Tensor) -> torch.Tensor:
     """Where `category_labels` say that a category is discussed."""
     return (labels >= 0) | (labels == UNSETTLED)
+
+
+def category_loss(detection: torch.Tensor, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Summed over `category_labels`. The sentiment counts for the gold categories alone, as "absent" is not neutral."""
+    found, judged = binary_loss(detection, is_present(labels).long().masked_fill(labels == IGNORE, IGNORE)), labels >= 0
+    return found + nn.functional.cross_entropy(logits[judged].float(), labels[judged], reduction="sum")
 
 
 def knows_absence(records: Iterable[Record]) -> bool:

@@ -5,8 +5,7 @@ from torch import nn
 from torch.nn import functional
 from transformers import initialization
 
-from .categories import is_present
-from .layers import IGNORE, binary_loss, grouped, masked_softmax
+from .layers import grouped, masked_softmax
 
 _VIEWS = 3
 
@@ -32,8 +31,8 @@ class CategoryReader(nn.Module):
         initialization.constant_(self.likeness, 0.5)
 
     def views(self, words: torch.Tensor, states: torch.Tensor) -> list[torch.Tensor]:
-        """Unit vectors for tokens or for names."""
-        return [functional.normalize(view.float(), dim=-1) for view in (words, states, states + self.change(states))]
+        """The vectors to compare, for tokens or for names."""
+        return [view.float() for view in (words, states, self.change(states) + states)]
 
     def forward(
         self, words: torch.Tensor, states: torch.Tensor, mask: torch.Tensor, names: torch.Tensor
@@ -46,19 +45,20 @@ class CategoryReader(nn.Module):
         views, tokens = self.views(words, states), self.token(states)
         pairs = zip(views, names.split([view.shape[-1] for view in views], dim=-1), strict=True)
         with torch.autocast(states.device.type, enabled=False):  # the cosines are magnified below
-            cosines = torch.stack([view @ name.float().T for view, name in pairs], dim=-1)
+            cosines = torch.stack([_cosines(view, name.float()) for view, name in pairs], dim=-1)
             odds = 10 * (cosines @ self.likeness.float() - 1)  # (batch, seq, categories, 3)
         evidence, ties, focus = (odds + self.salience(tokens)[:, :, None]).unbind(dim=-1)
         detection = evidence.masked_fill(~mask[..., None], -1e4).logsumexp(dim=1)
         return detection, masked_softmax(focus, mask[..., None], dim=1).mT @ self.classifier(tokens).float(), ties
 
 
-def category_loss(
-    detection: torch.Tensor, logits: torch.Tensor, counts: torch.Tensor, labels: torch.Tensor
-) -> torch.Tensor:
-    """Summed over records of `counts` passages each. A record's odds are the sum of its passages'."""
+def _cosines(tokens: torch.Tensor, names: torch.Tensor) -> torch.Tensor:
+    """There are fewer products to divide by the tokens' lengths than there are channels."""
+    return tokens @ functional.normalize(names, dim=-1).T / tokens.norm(dim=-1, keepdim=True).clamp(min=1e-12)
+
+
+def by_record(detection: torch.Tensor, logits: torch.Tensor, counts: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The logits of records of `counts` passages each. A record's odds are the sum of its passages'."""
     (detection, real), (logits, _) = grouped(detection, counts), grouped(logits, counts)
     logits = (masked_softmax(detection, real[..., None], dim=1)[..., None] * logits).sum(dim=1)
-    detection, judged = detection.masked_fill(~real[..., None], -1e4).logsumexp(dim=1), labels >= 0
-    found = binary_loss(detection, is_present(labels).long().masked_fill(labels == IGNORE, IGNORE))
-    return found + functional.cross_entropy(logits[judged].float(), labels[judged], reduction="sum")
+    return detection.masked_fill(~real[..., None], -1e4).logsumexp(dim=1), logits

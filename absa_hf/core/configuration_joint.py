@@ -20,7 +20,9 @@ class JointConfig(AbsaConfig):
         max_span_tokens: The most tokens in a found term or opinion, and the overlap on each side of a window.
         head_size: The width of the layers above the encoder.
         dropout: Applied to the encoder's output and before the sentiment layer.
-        finds_terms: Whether the model learns to find terms. Without it, it only judges given ones.
+        judges_terms: Whether the model learns the sentiment of terms. Without it, it answers only about categories,
+            by default its own `categories`.
+        finds_terms: Whether it learns to find terms. Without it, it only judges given ones.
         finds_opinions: Whether it learns to find opinion words.
         term_threshold: The least probability at which a term is reported.
         opinion_threshold: The same for an opinion.
@@ -42,6 +44,7 @@ class JointConfig(AbsaConfig):
     max_span_tokens: int = 24
     head_size: int = 192
     dropout: float | int = 0.1
+    judges_terms: bool = True
     finds_terms: bool = True
     finds_opinions: bool = True
     term_threshold: float | int = 0.4
@@ -62,6 +65,8 @@ class JointConfig(AbsaConfig):
             )
         if not all(name in SCORES and value > 0 for name, value in self.temperatures.items()):
             raise ValueError(f"temperatures={self.temperatures} cannot be. Give numbers above 0 for any of {SCORES}.")
+        if not self.judges_terms and (self.finds_terms or not (self.finds_categories and self.categories)):
+            raise ValueError("judges_terms=False needs finds_terms=False and `categories` to find. Leave it out.")
         super().__post_init__(**kwargs)
 
     def temperature_of(self, score: str) -> float:

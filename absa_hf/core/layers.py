@@ -44,7 +44,7 @@ class BiRnn(nn.Module):
     """A stacked bidirectional LSTM or GRU that padding does not reach.
 
     Each row is reversed within its own length for the backward direction. That equals a packed sequence, but it runs
-    on the fused CPU kernel and it exports.
+    on the fused CPU kernel.
     """
 
     def __init__(

@@ -12,9 +12,11 @@ from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .categories import (
+    ABSENT,
     NO_ABSENCE,
     CategoryHeads,
     category_labels,
+    category_loss,
     category_names,
     gold_categories,
     is_present,
@@ -23,7 +25,7 @@ from .categories import (
 )
 from .configuration_hier_gcn import HierGcnConfig
 from .inputs import Request
-from .layers import IGNORE, grouped, masked_softmax, mean_loss
+from .layers import IGNORE, binary_loss, grouped, masked_softmax, mean_loss
 from .modeling_absa import AbsaModel
 from .passages import cut_passages, tokenize
 from .processing_hier_gcn import read_categories
@@ -191,15 +193,11 @@ class HierGcnModel(AbsaModel):
         return detection.masked_fill(~real[..., None], floor).amax(dim=1), logits
 
     def _loss(self, detection: torch.Tensor, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        """Summed. The sentiment counts for the gold categories alone, as "absent" is not neutral."""
-        known, judged, present = labels != IGNORE, labels >= 0, is_present(labels)
-        binary = functional.binary_cross_entropy_with_logits
-        if self.detector is None:
-            pairs = labels[..., None] == torch.arange(logits.shape[-1], device=labels.device)
-            settled = judged | (known & ~present)
-            return binary(logits[settled], pairs[settled].float(), reduction="sum")
-        found = binary(detection[known], present[known].float(), reduction="sum")
-        return found + functional.cross_entropy(logits[judged], labels[judged], reduction="sum")
+        """Summed. Without a detector, each pair of a category and a sentiment is a question of its own."""
+        if self.detector is not None:
+            return category_loss(detection, logits, labels)
+        pairs = labels[..., None] == torch.arange(logits.shape[-1], device=labels.device)
+        return binary_loss(logits, pairs.long().masked_fill(((labels < 0) & (labels != ABSENT))[..., None], IGNORE))
 
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .batching import map_by_length
-from .categories import NO_ABSENCE, category_names, check_categories, gold_categories, knows_absence
-from .category_reader import CategoryReader, category_loss
+from .categories import NO_ABSENCE, category_loss, category_names, check_categories, gold_categories, knows_absence
+from .category_reader import CategoryReader, by_record
 from .configuration_joint import JointConfig
 from .inputs import Request
 from .layers import binary_loss, masked_softmax, tempered
@@ -140,7 +140,7 @@ class JointModel(AbsaModel):
             nn.Linear(hidden_size, config.head_size), nn.GELU(), SpanTagger(config.head_size)
         )
         self.reader = TermReader(hidden_size, config)
-        self.serves = ("terms", "categories") if config.finds_categories else ("terms",)
+        self.serves = ("terms",) * config.judges_terms + ("categories",) * config.finds_categories
         if config.finds_categories:
             self.category_reader = CategoryReader(hidden_size, 2 * config.head_size, len(config.labels))
         self._names: dict[str, torch.Tensor] = {}
@@ -223,7 +223,7 @@ class JointModel(AbsaModel):
             ties = span_means(ties, terms[:, 0], signed_offsets(terms[:, 1], terms[:, 2], mask.shape[1]))
             fields = {"category_detection_logits": detection, "category_logits": sentiments, "tie_logits": ties}
             if category_labels is not None and passage_counts is not None and tie_labels is not None:
-                tagging = tagging + category_loss(detection, sentiments, passage_counts, category_labels)
+                tagging = tagging + category_loss(*by_record(detection, sentiments, passage_counts), category_labels)
                 tagging = tagging + 0.5 * binary_loss(ties, tie_labels)
         fields |= supervise(logits, labels, term_counts, num_items_in_batch, tagging)
         if labels is None:
@@ -267,11 +267,13 @@ class JointModel(AbsaModel):
         sentiments += [one for record in records for one in gold_categories(record).values()]
         if sentiments and not (annotated or names):
             raise ValueError(NO_ABSENCE)
+        listed = category_names(record for record in records if "categories" in record["complete"])
         settings: dict[str, Any] = label_settings(sentiments, "terms") | {
-            "finds_terms": any("terms" in record["complete"] for record in records),
+            "judges_terms": bool(annotated),
+            "finds_terms": bool(annotated) and any("terms" in record["complete"] for record in records),
             "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
             "finds_categories": bool(names),
-            "categories": category_names(record for record in records if "categories" in record["complete"]),
+            "categories": listed if annotated else listed or names,
         }
         check_categories(settings["categories"])
         if annotated and not settings["finds_terms"]:
@@ -281,12 +283,16 @@ class JointModel(AbsaModel):
         return settings
 
     def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
-        """It stops judging categories if the data brings new labels, but no category to learn them on."""
+        """It stops judging terms or categories if the data brings new labels, but none of those to learn them on."""
         relabelled = not {*derived["id2label"].values()} <= {*self.config.labels}
-        own = ("categories", "finds_categories") if relabelled else ("categories",)
+        own = ["categories", *["finds_categories", "judges_terms"] * relabelled]
+        own += ["finds_terms", "finds_opinions"] * (relabelled and not derived["judges_terms"])
         return super().adapted_settings(derived) | {name: derived[name] for name in own}
 
     def check(self, request: Request) -> Request:
+        if not self.config.judges_terms and request.gold is None:
+            request.spans = []
+            request.categories = self.config.categories if request.categories is None else request.categories
         if request.categories is not None:
             check_categories(request.categories)
         return request

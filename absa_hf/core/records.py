@@ -98,6 +98,11 @@ def is_masked(aspect: Mapping[str, Any]) -> bool:
     return aspect.get("term") is not None and aspect.get("start") is None
 
 
+def is_placed(aspect: Mapping[str, Any]) -> bool:
+    """Whether the aspect's term, if any, and all its opinions have offsets."""
+    return not is_masked(aspect) and all(map(span_of, aspect["opinions"]))
+
+
 def gold_record(given: Mapping[str, Any]) -> Record:
     """A checked copy of a labelled record, with its lists present and the missing offsets filled in."""
     _check_fields(given, "record")
@@ -116,7 +121,7 @@ def gold_record(given: Mapping[str, Any]) -> Record:
             raise ValueError(f"`not_mentioned` holds {brief(name)}. Give a list of names.")
 
     aspects = [_gold_aspect(text, aspect) for aspect in given.get("aspects") or []]
-    if any(is_masked(aspect) or not all(map(span_of, aspect["opinions"])) for aspect in aspects):
+    if not all(map(is_placed, aspects)):
         finder = PhraseFinder(text)
         for aspect in aspects:
             _place(aspect, text, finder)

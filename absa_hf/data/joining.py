@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..core.batching import windows
-from ..core.records import Record
+from ..core.records import Record, is_placed
 
 PASSAGE_CHARACTERS = 400
 
@@ -28,10 +28,13 @@ def join_records(records: Sequence[Record]) -> Record:
 
 
 def joined_passages(records: Iterable[Record]) -> list[Record]:
-    """Passages made of the short gold records, each from neighbours that annotate the same things."""
+    """Passages made of the short gold records, each from neighbours that annotate the same things.
+
+    A record with words that have no place stays out, as they might find one in a neighbour.
+    """
     alike = defaultdict(list)
     for record in records:
-        if len(record["text"]) < PASSAGE_CHARACTERS // 2:
+        if len(record["text"]) < PASSAGE_CHARACTERS // 2 and all(map(is_placed, record["aspects"])):
             alike[frozenset(record["complete"])].append(record)
     runs = (run for group in alike.values() for run in windows(group, lambda one: len(one["text"]), PASSAGE_CHARACTERS))
     return [join_records(run) for run in runs if len(run) > 1]

@@ -20,7 +20,7 @@ from .jsonl import Located, read_jsonl
 from .label_studio import is_label_studio, label_studio_rows
 from .labelled_tables import TableReader
 from .placeholders import PLACEHOLDER, TAGGED_WORD, read_atepc, read_placeholders
-from .rows import TYPED_KINDS, json_array, read_rows, refuse_unreadable
+from .rows import JSON_KINDS, TYPED_KINDS, json_array, read_rows, refuse_unreadable
 from .schema import to_dataset
 from .semeval import read_arts, read_xml
 from .sentence_labels import CATEGORY_CELL, SPOT_HEADER, SPOT_SEGMENT, read_category_lines, read_spot
@@ -68,13 +68,17 @@ def read_records(
     Raises:
         ValueError: For a bad record, naming its file and line.
     """
+    return to_dataset(read_sources(paths, encoding, TableOptions(columns or {}, labels or {}, partial, sheet)))
+
+
+def read_sources(paths: Any, encoding: str | None = None, options: TableOptions | None = None) -> list[Record]:
+    """The records of whatever `read_records` takes."""
     one = isinstance(paths, str | PathLike) or hasattr(paths, "iterrows") or hasattr(paths, "column_names")
     sources = [paths] if one else list(paths)
     if sources and isinstance(sources[0], Mapping):
         sources = [sources]
-    options = TableOptions(columns or {}, labels or {}, partial, sheet)
     sources = [Path(source) if isinstance(source, str | PathLike) else source for source in sources]
-    return to_dataset([record for source in sources for record in read_file(source, encoding, options=options)])
+    return [record for source in sources for record in read_file(source, encoding, options=options)]
 
 
 def as_records(data: Any, about: str | None) -> Any:
@@ -198,7 +202,7 @@ def _reader(path: Path, lines: list[str], is_text: Callable[[str], bool], encodi
     if not lines:
         raise FileFormatError(path, None, "The file is empty. Give one that holds records.")
     first, kind = lines[0], file_kind(path)
-    if kind in (".json", ".jsonl", ".ndjson") and json_array(path, is_text, encoding):
+    if kind in JSON_KINDS and json_array(path, is_text, encoding):
         return None
     if kind in (".jsonl", ".ndjson"):
         return read_jsonl

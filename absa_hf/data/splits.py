@@ -7,12 +7,16 @@ from typing import Any
 from ..core.records import Record
 
 MOST_DEV_TEXTS = 2000
-_LABELS = ("aspects", "rating", "sentiment")
 
 
 def text_key(text: str) -> str:
     """What two copies of a text share, however they were tokenised: its letters and digits, without case."""
     return "".join(filter(str.isalnum, text.casefold())) or text.strip()
+
+
+def is_labelled(record: Record) -> bool:
+    """Whether a record has any aspect, stars or verdict."""
+    return any(record.get(key) not in (None, [], "") for key in ("aspects", "rating", "sentiment"))
 
 
 def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[Any, Any]:
@@ -27,7 +31,7 @@ def split_by_text(records: Any, dev_share: float = 0.1, seed: int = 0) -> tuple[
         )
     rng = random.Random(seed)
     drawn = rng.sample(texts, min(max(1, round(dev_share * len(texts))), len(texts) - 1))
-    labelled = {key for key, record in zip(keys, records, strict=True) if any(map(record.get, _LABELS))}
+    labelled = {key for key, record in zip(keys, records, strict=True) if is_labelled(record)}
     if len(labelled) > 1 and labelled.isdisjoint(drawn):  # as happens in a small set; there would be nothing to score
         drawn[0] = rng.choice(sorted(labelled))
     held = set(drawn)

@@ -1,6 +1,7 @@
 """An `Evaluator` of the `evaluate` library."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import stdev
 from typing import Any
@@ -10,7 +11,7 @@ from evaluate import Evaluator
 from ..checkpoints import DEFAULT_MODEL
 from ..checkpoints.loading import load_model
 from ..core.pipeline_absa import AbsaPipeline
-from ..data.reading import read_records
+from ..data.reading import TableOptions, read_sources
 from ..data.sources import opened
 from ..training.labelled import check_labels
 from .scoring import compare_pipeline, interval
@@ -50,11 +51,10 @@ class AbsaEvaluator(Evaluator):
         """
         if data is None or strategy not in ("simple", "bootstrap"):
             raise ValueError("Give labelled records as `data`, and 'simple' or 'bootstrap' as the `strategy`.")
-        if isinstance(data, str | Path):
-            with opened(str(data), split, subset) as source:
-                data = read_records(source)
-        records, absa = read_records(data), self.prepare_pipeline(model_or_pipeline, device=device)
-        check_labels(records.to_list(), absa.model)
+        absa = self.prepare_pipeline(model_or_pipeline, device=device)
+        with opened(str(data), split, subset) if isinstance(data, str | Path) else nullcontext(data) as source:
+            records = read_sources(source, options=TableOptions(about=absa.model.table_subject()))
+        check_labels(records, absa.model)
         start = time.perf_counter()
         comparison = compare_pipeline(absa, records)
         timing = self._compute_time_perf(start, time.perf_counter(), len(records))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..core.categories import gold_categories
-from ..core.records import CONFLICT, Record, gold_terms, masked_spans, span_of
+from ..core.records import CONFLICT, Record, gold_terms, masked_spans, span_of, usual_label
 from ..core.segments import place_segments
 from ..core.words import Span, fold
 
@@ -104,4 +104,4 @@ def _categories(prediction: Record, reference: Record) -> Iterator[Outcome]:
 def _segments(record: Record) -> dict[Span, str]:
     segments = record.get("segments") or []
     pairs = zip(place_segments(record["text"], segments), segments, strict=True)
-    return {span: segment["sentiment"] for span, segment in pairs if segment.get("sentiment")}
+    return {span: label for span, segment in pairs if (label := usual_label(segment.get("sentiment")))}

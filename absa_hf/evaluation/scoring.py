@@ -11,7 +11,7 @@ from ..core.categories import category_names, knows_absence
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record, brief, gold_record, gold_terms
-from ..core.stars import polarity_label, star_polarity, star_scale
+from ..core.stars import least_stars, polarity_label, star_polarity, star_scale
 from ..core.words import fold
 from .measures import TASKS, Cell, label_scores, task_scores
 from .outcomes import Outcome, outcomes
@@ -176,7 +176,7 @@ def _stars_as_sentiments(predicted: list[Record], gold: list[Record]) -> list[Re
         if item.get("sentiment") or item.get("rating") is None:
             return item
         label = polarity_label(star_polarity(item["rating"], scale))
-        return item | {"sentiment": "negative" if label == "neutral" and not neutral else label}
+        return item | {"sentiment": label if neutral or item["rating"] >= least_stars(scale)[1] else "negative"}
 
     rated = {fold(aspect.get("category") or "") for record in verdicts for aspect in record["aspects"]}
     return [

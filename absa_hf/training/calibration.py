@@ -62,7 +62,8 @@ def judgements(absa: AbsaPipeline, records: Iterable[Mapping[str, Any]]) -> dict
     def detect(name: str, aspect: Record, right: bool) -> None:
         found[name].append(([1 - aspect["detection_score"], aspect["detection_score"]], int(right)))
 
-    for record, answer in zip(gold, absa([gold_question(record, model) for record in gold]), strict=True):
+    termed = gold if model.config.judges_terms else []
+    for record, answer in zip(termed, absa([gold_question(record, model) for record in termed]), strict=True):
         for aspect, term in zip(answer["aspects"], gold_terms(record).values(), strict=True):
             judge("term_sentiment", aspect, term["sentiment"])
 
@@ -74,7 +75,7 @@ def judgements(absa: AbsaPipeline, records: Iterable[Mapping[str, Any]]) -> dict
 
     for_categories = gold if model.config.finds_categories else []
     pairs = zip(for_categories, labelled_categories(for_categories), strict=True)
-    questions = [{"text": record["text"], "terms": [], "categories": names} for record, names in pairs]
+    questions = [gold_question(record | {"aspects": []}, model) | {"categories": names} for record, names in pairs]
     for record, answer in zip(for_categories, absa(questions, threshold=_LEAST_DETECTION), strict=True):
         wanted, rising = gold_categories(record), sorted(answer["aspects"], key=lambda one: one["detection_score"])
         for name, aspect in {fold(aspect["category"]): aspect for aspect in rising}.items():  # its surest passage

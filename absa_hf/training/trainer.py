@@ -18,14 +18,19 @@ from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import gold_record
 from ..data.joining import joined_passages
 from ..data.reading import as_records
-from ..data.splits import hold_out
+from ..data.splits import hold_out, is_labelled
 from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
 from .collator import AbsaCollator
 from .lora import ADAPTER, LORA_RATE_FACTOR, lora_layers
 
 _CARD_ARGUMENTS = ("learning_rate", "train_batch_size", "gradient_accumulation_steps", "weight_decay", "bf16", "seed")
-_LABEL_KEYS = ("aspects", "rating", "sentiment")
+
+
+def _as_records(data: Any, model: AbsaModel) -> Any:
+    if isinstance(data, dict):  # of several named sets
+        return {name: _as_records(one, model) for name, one in data.items()}
+    return as_records(data, model.table_subject())
 
 
 class AbsaTrainer(Trainer):
@@ -69,15 +74,13 @@ class AbsaTrainer(Trainer):
         args.dataloader_pin_memory &= args.device.type == "cuda"
         # DataParallel would deal a sentence's rows out to different GPUs. For several, use torchrun or accelerate.
         args._n_gpu = min(args.n_gpu, 1)
-        train_dataset, eval_dataset = (
-            as_records(data, model.table_subject()) for data in (train_dataset, eval_dataset)
-        )
+        train_dataset, eval_dataset = (_as_records(data, model) for data in (train_dataset, eval_dataset))
         if hasattr(train_dataset, "__len__"):
-            if not any(record.get(key) not in (None, []) for record in train_dataset for key in _LABEL_KEYS):
+            if not any(map(is_labelled, train_dataset)):
                 raise ValueError("The training records have no labels. Read your data with `absa_hf.read_records`.")
             if eval_dataset is None and args.eval_strategy != "no":
                 train_dataset, eval_dataset = hold_out(train_dataset, args.seed)
-                if model.counted:  # on the dev records too
+                if model.counted:  # with the dev records, so count again without them
                     model.count([gold_record(record) for record in train_dataset])
             self.facts["records"] = len(train_dataset)
             if join_sentences and model.reads_passages:
@@ -102,6 +105,10 @@ class AbsaTrainer(Trainer):
                     optimizer.add_param_group(group | {"params": own, "lr": rate})
         return optimizer
 
+    def evaluate(self, eval_dataset: Any = None, *args: Any, **kwargs: Any) -> dict[str, float]:
+        """As in any `Trainer`, but of records or tables."""
+        return super().evaluate(_as_records(eval_dataset, self.model), *args, **kwargs)
+
     def evaluation_loop(self, dataloader: Any, *args: Any, **kwargs: Any) -> EvalLoopOutput:
         """The loss, and the scores of `evaluate_model`."""
         output = super().evaluation_loop(dataloader, *args, **kwargs)
@@ -114,7 +121,7 @@ class AbsaTrainer(Trainer):
 
         A model that finds no terms is asked about those of the row's `aspects`, if it has that key.
         """
-        model = self.model
+        model, test_dataset = self.model, _as_records(test_dataset, self.model)
         labelled = "segments" if "segments" in model.serves else "aspects"
         inputs = [
             row if model.finds_terms or row.get(labelled) is None else gold_question(gold_record(row), model)
