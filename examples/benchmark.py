@@ -149,6 +149,7 @@ class Benchmark:
             records = records[: 128 if name in ("en-base", "milnet-yelp") else 416]
             values = {"num_train_epochs": 1, "per_device_train_batch_size": peers.TRAINING_BATCH, "disable_tqdm": True}
             values |= {"eval_strategy": "no", "save_strategy": "no", "load_best_model_at_end": False}
+            values["use_cpu"] = self.options.device == "cpu"
             args = TrainingArguments(str(self.scratch), **default_arguments(model, len(records)) | values)
             trainer = AbsaTrainer(model, args, train_dataset=records, join_sentences=False)
             trainer.remove_callback(PrinterCallback)

@@ -11,8 +11,8 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from transformers import pipeline
-
+from absa_hf import AbsaPipeline
+from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.processing_milnet import gated_scores
 from absa_hf.core.stars import polarity_label
 from absa_hf.data.reading import read_file
@@ -34,7 +34,7 @@ def main() -> None:
     texts = [[sentence["text"] for sentence in review] for review in reviews]
 
     for name in options.models:
-        answers = pipeline("absa", model=name)([{"text": " ".join(own), "segments": own} for own in texts])
+        answers = AbsaPipeline(load_model(name))([{"text": " ".join(own), "segments": own} for own in texts])
         for gate in ("none", "attention", "relative"):
             for size, sizes in [("up to 5 sentences", range(6)), ("longer", range(6, 1000))]:
                 pairs = [

@@ -79,10 +79,11 @@ def main() -> None:
     sources, dev = load_mix(options.data)
     unsure, processes = likely_terms(sources), PartialState(cpu=True)
     groups = lessons(options.data, sources, dev)
-    paths = [options.out / f"answers-{part}.json" for part in range(processes.num_processes)]
+    parts = processes.num_processes
+    paths = [options.out / f"answers-{part + 1}-of-{parts}.json" for part in range(parts)]
     if not (own := paths[processes.process_index]).exists():
         teacher = AbsaPipeline(JointModel.from_pretrained(options.teacher or bundled("en-base")), runtime="int8")
-        share = slice(processes.process_index, None, processes.num_processes)
+        share = slice(processes.process_index, None, parts)
         answers = [taught(teacher, texts[share], concepts) for texts, concepts in groups]
         options.out.mkdir(parents=True, exist_ok=True)
         own.write_text(json.dumps(answers), encoding="utf-8")
@@ -91,8 +92,8 @@ def main() -> None:
     model = reopened(options.start)
     answers = [fields for path in paths for fields in json.loads(path.read_text(encoding="utf-8"))]
     teaching = {str(index): Source(**fields, passes=1, changed=False) for index, fields in enumerate(answers)}
-    batches = draw_batches(sources, model.tokenizer, options.scale, compounds=True)
-    batches += draw_batches(teaching, model.tokenizer, compounds=True)
+    batches = draw_batches(sources, model.tokenizer, options.scale)
+    batches += draw_batches(teaching, model.tokenizer)
     if fit(model, batches, unsure, options.learning_rate, options):
         save_delta(model, options.out / "model")
 

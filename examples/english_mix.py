@@ -1,7 +1,7 @@
 """The training mix of the bundled English models, from the public sets that `docs/data.md` lists.
 
 The sets disagree about what a term is. SemEval-2014 sets the convention: every mention of a part or quality, neutral
-ones too. Other sets on its two domains only add examples to it. The rest mark only the terms that are judged.
+ones too. ASQP and ACOS only add examples to it, and MAMS only sentiment. The rest mark only the terms that are judged.
 """
 
 from collections import Counter
@@ -24,17 +24,17 @@ SEMEVAL = {
 # A file, its passes, the terms that it marks, its concepts, and whether it is tokenised. No courses, no books.
 SETS = [
     *(
-        (f"dmaste/{domain}/train.txt", 1.2, "judged", None, True)
+        (f"dmaste/{domain}/train.txt", 0.6, "judged", None, True)
         for domain in ("beauty", "electronics", "fashion", "home")
     ),
-    ("oats/hotels/quads/train.txt", 1.2, "judged", "hotels", True),
-    ("oats/amazon_ff/quads/train.txt", 0.5, "judged", "groceries", True),
-    ("m_absa_phone/train.txt", 1.5, "not", "phones", False),
-    ("cebab/train.jsonl.gz", 1.2, "not", "cebab", False),
-    ("semeval2016/ABSA16_Restaurants_Train_SB1_v2.xml", 3, "not", "restaurants", False),
+    ("oats/hotels/quads/train.txt", 0.8, "judged", "hotels", True),
+    ("oats/amazon_ff/quads/train.txt", 0.4, "judged", "groceries", True),
+    ("m_absa_phone/train.txt", 1, "not", "phones", False),
+    ("cebab/train.jsonl.gz", 0.6, "not", "cebab", False),
+    ("semeval2016/ABSA16_Restaurants_Train_SB1_v2.xml", 2, "not", "restaurants", False),
     ("semeval2014/Restaurants_Train_v2.xml", 1, "all", "restaurants-14", False),
-    ("semeval2016/ABSA16_Laptops_Train_SB1_v2.xml", 2, "not", "laptops", False),
-    ("acos/laptop_quad_train.tsv", 1, "not", "laptops", True),
+    ("semeval2016/ABSA16_Laptops_Train_SB1_v2.xml", 1.5, "not", "laptops", False),
+    ("acos/laptop_quad_train.tsv", 0.5, "not", "laptops", True),
 ]
 CATEGORY_DEV = {
     "restaurants": "asqp/rest16/dev.txt",
@@ -61,7 +61,7 @@ HELD_OUT = [
 
 def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
     """The training sources and the dev sets of terms. No dev or test text of any set in use is among the former."""
-    sources, dev = written_sources(passes=4), {}
+    sources, dev = written_sources(passes=3.5), {}
     for domain, (xml, aste) in SEMEVAL.items():
         triplets = {split: read_file(data / aste / f"{split}_triplets.txt") for split in ("train", "dev")}
         records = with_opinions(read_file(data / xml), triplets["train"] + triplets["dev"])
@@ -69,16 +69,14 @@ def load_mix(data: Path) -> tuple[dict[str, Source], dict[str, list[dict]]]:
         _, plain = split_by_text([record for record in records if "opinions" not in record["complete"]], 0.1)
         aste_dev = {text_key(record["text"]) for record in triplets["dev"]}
         dev[domain] = [record for record in records if text_key(record["text"]) in aste_dev] + plain
-        sources[domain] = Source(records, 9)
+        sources[domain] = Source(records, 6)
 
-    for name, domain, path, passes in [
-        ("mams", "restaurants", "mams/MAMS-ATSA/train.xml", 4),
-        ("asqp", "restaurants", "asqp/rest16/train.txt", 2),
-        ("acos", "laptops", "acos/laptop_quad_train.tsv", 2),
-    ]:
+    for domain, path in [("restaurants", "asqp/rest16/train.txt"), ("laptops", "acos/laptop_quad_train.tsv")]:
         semeval = sources[domain].records
         records = as_extra_examples(without_texts(read_file(data / path), semeval), without_texts(semeval, dev[domain]))
-        sources[name] = Source(records, passes, tokenised=name != "mams")
+        sources[path.partition("/")[0]] = Source(records, 1, tokenised=True)
+    mams = without_texts(read_file(data / "mams/MAMS-ATSA/train.xml"), sources["restaurants"].records)
+    sources["mams"] = Source(mams, 7, "not", changed=False)  # it is there for sentiment, and is hard enough as it is
     for path, passes, terms, domain, tokenised in SETS:
         records = read_file(data / path)
         records = without_opinions(records) if path.startswith("oats") else records

@@ -1,16 +1,14 @@
 """What the recipes of the one-pass model share: one resumable run over mixed batches, and tuning on dev data."""
 
 import argparse
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import mean
 
 import torch
-from recipe import show
+from recipe import last_checkpoint, show
 from transformers import Trainer, TrainingArguments
-from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaPipeline, JointModel
 from absa_hf.core.layers import IGNORE
@@ -26,7 +24,7 @@ LABELS_IN_BATCH = 32
 
 
 class SoftTrainer(Trainer):
-    """Adds the cross-entropy against `soft_labels`, a teacher's probabilities for each term, or zeros."""
+    """Adds the cross-entropy against `soft_labels`, which are weights of each term's sentiments."""
 
     def compute_loss(self, model: JointModel, inputs: dict, **_: object) -> torch.Tensor:
         soft_labels = inputs.pop("soft_labels")
@@ -35,12 +33,13 @@ class SoftTrainer(Trainer):
 
 
 def softened(tensors: dict[str, torch.Tensor], records: list[dict], labels: list[str]) -> dict[str, torch.Tensor]:
-    """The batch with the `scores` of any terms that have them in place of their labels."""
+    """The batch with a teacher's `scores` in place of labels. Any other label counts twice, or tagging outweighs it."""
     rows = []
     for row, record in enumerate(map(gold_record, records)):
-        terms = {span_of(aspect): aspect.get("scores") or {} for aspect in record["aspects"] if span_of(aspect)}
-        for column, (_, scores) in enumerate(sorted(terms.items())):
-            rows.append([scores.get(label, 0.0) for label in labels])
+        scored = {span_of(aspect): aspect.get("scores") for aspect in record["aspects"] if span_of(aspect)}
+        for column, (_, scores) in enumerate(sorted(scored.items())):
+            gold = int(tensors["labels"][row, column])
+            rows.append([scores.get(name, 0.0) if scores else float(at == gold) for at, name in enumerate(labels)])
             if scores:
                 tensors["labels"][row, column] = IGNORE
     return tensors | {"soft_labels": torch.tensor(rows).view(len(rows), len(labels))}
@@ -108,7 +107,7 @@ def fit(model: JointModel, batches: list[dict], unsure: set[str], rate: float, o
     trainer = SoftTrainer(model, args, collate, batches)
     trainer.model_accepts_loss_kwargs = False
     with lean_on_cpu(model) if on_cpu and options.bf16 else nullcontext():
-        trainer.train(resume_from_checkpoint=get_last_checkpoint(options.out))
+        trainer.train(resume_from_checkpoint=last_checkpoint(options.out))
     return trainer.is_world_process_zero()
 
 
@@ -122,10 +121,3 @@ def choose_threshold(absa: AbsaPipeline, dev: dict[str, list[dict]], setting: st
         return mean(scores.values())
 
     setattr(absa.model.config, setting, max(THRESHOLDS, key=quality))
-
-
-def save_settings(model: JointModel, folder: Path) -> None:
-    """Write the model's thresholds and temperatures into its delta checkpoint."""
-    saved = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    saved |= {key: one for key, one in model.config.to_dict().items() if key.endswith(("threshold", "temperatures"))}
-    (folder / "config.json").write_text(json.dumps(saved, indent=2, sort_keys=True) + "\n", encoding="utf-8")

@@ -92,11 +92,14 @@ def with_compound_names(run: list[dict], thing: str, rng: random.Random) -> list
 
 def one_pass(source: Source, share: float, rng: random.Random) -> list[dict]:
     """A share of the records, some of them changed and some joined into passages."""
+    drawn = rng.sample(source.records, round(share * len(source.records)))
+    if not source.changed:
+        return drawn
     # Not those that begin a text, which have a capital.
     terms = [aspect["term"] for record in source.records for aspect in record["aspects"] if aspect["start"]]
     asides = [] if source.concepts or source.tokenised else clauses(source.records)
     records, to_join = [], []
-    for record in rng.sample(source.records, round(share * len(source.records))):
+    for record in drawn:
         record = as_typed(record) if source.tokenised and rng.random() < 0.8 else record
         if not source.concepts:  # whose labels would no longer hold
             record = with_swapped_term(record, rng.choice(terms), rng) if terms and rng.random() < 0.25 else record
@@ -110,21 +113,19 @@ def one_pass(source: Source, share: float, rng: random.Random) -> list[dict]:
     return records + joined_passages(to_join)
 
 
-def draw_batches(
-    sources: dict[str, Source], tokenizer: PreTrainedTokenizerBase, scale: float = 1.0, compounds: bool = False
-) -> list[dict]:
+def draw_batches(sources: dict[str, Source], tokenizer: PreTrainedTokenizerBase, scale: float = 1.0) -> list[dict]:
     """Shuffled batches, each with `records` of like length and the kind of `terms` that they mark."""
     rng, kinds = random.Random(0), defaultdict(list)
     for source in sources.values():
         whole, part = divmod(source.passes * scale, 1)
         for share in [1.0] * int(whole) + [part]:
-            records = one_pass(source, share, rng) if source.changed else source.records * int(share)
+            records = one_pass(source, share, rng)
             lengths = [len(ids) + 2 for ids in token_ids(tokenizer, [record["text"] for record in records])]
             for indices in length_sorted_batches(lengths, [1] * len(records), RUN_TOKENS):
                 naming = rng.random()
                 run = [renamed(records[index], source.concepts, naming) for index in indices]
                 run = with_terms_as_names(run, rng, 3) if source.terms == "judged" and not source.concepts else run
-                run = with_compound_names(run, source.thing, rng) if compounds and source.concepts else run
+                run = with_compound_names(run, source.thing, rng) if source.concepts else run
                 kinds[source.terms, bool(source.concepts)].append((lengths[indices[0]] + rng.random(), run))
     batches = []
     for (terms, _), sized in kinds.items():

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from transformers import AutoModel, TrainingArguments
-from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaModel, AbsaTrainer, add_lora
-from absa_hf.training.arguments import setting
+from absa_hf.training.arguments import DEFAULT_ENCODER, setting
 from absa_hf.training.delta import save_delta
-from absa_hf.training.fitting import default_arguments
+from absa_hf.training.fitting import checkpoints_in, default_arguments
 
 
 def recipe_parser(description: str) -> argparse.ArgumentParser:
@@ -19,7 +18,7 @@ def recipe_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     parser.add_argument("--set", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the configuration")
     parser.add_argument("--args", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the Trainer")
     parser.add_argument("--lora", type=int, metavar="RANK")
@@ -37,12 +36,24 @@ def run(model: AbsaModel, records: list, dev: list, options: argparse.Namespace,
     arguments |= {"eval_strategy": "epoch", "save_strategy": "epoch", "eval_steps": None, "save_steps": 1}
     args = TrainingArguments(str(folder), **arguments | values | dict(options.args))
     trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev)
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
+    trainer.train(resume_from_checkpoint=last_checkpoint(folder))
     if options.delta:
         save_delta(model, folder)
     else:
         trainer.save_model()
     return AutoModel.from_pretrained(folder)
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    """The latest that was written whole."""
+    return next(map(str, reversed(checkpoints_in(folder))), None)
+
+
+def save_settings(model: AbsaModel, folder: Path) -> None:
+    """Write the model's thresholds and temperatures into its checkpoint, which may be a delta."""
+    saved = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    saved |= {key: one for key, one in model.config.to_dict().items() if key.endswith(("threshold", "temperatures"))}
+    (folder / "config.json").write_text(json.dumps(saved, indent=2, sort_keys=True) + "\n", encoding="utf-8")
 
 
 def show(split: str, title: str, scores: Mapping[str, object]) -> None:

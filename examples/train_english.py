@@ -11,18 +11,10 @@ from pathlib import Path
 from english_mix import load_mix
 from joint_recipe import fit, joint_parser, reopened
 from mixing import draw_batches, likely_terms
-from safetensors.torch import load_file, save_file
 from transformers import set_seed
 
 from absa_hf import JointModel, add_lora
-from absa_hf.core.encoders import DELTA_NAME
 from absa_hf.training.delta import save_delta
-
-
-def go_halfway_back(folder: Path, start: Path) -> None:
-    """Average a delta with the one that it went on from, which keeps more of what that one knew."""
-    new, old = load_file(folder / DELTA_NAME), load_file(start / DELTA_NAME)
-    save_file({key: ((one.float() + old[key].float()) / 2).half() for key, one in new.items()}, folder / DELTA_NAME)
 
 
 def main() -> None:
@@ -30,8 +22,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="FacebookAI/roberta-base")
     parser.add_argument("--rank", type=int, default=24)
     parser.add_argument("--learning-rate", type=float, default=5e-4)
-    parser.add_argument("--from", dest="start", type=Path, help="a delta checkpoint to go on from, and to average with")
-    parser.add_argument("--compounds", action="store_true", help="add names of categories such as 'hotel staff'")
+    parser.add_argument("--from", dest="start", type=Path, help="a delta checkpoint to go on from")
     options = parser.parse_args()
 
     set_seed(0)
@@ -40,12 +31,10 @@ def main() -> None:
         model = reopened(options.start)
     else:
         add_lora(model := JointModel.from_encoder(options.encoder, finds_categories=True), options.rank)
-    batches = draw_batches(sources, model.tokenizer, options.scale, options.compounds)
+    batches = draw_batches(sources, model.tokenizer, options.scale)
     print(len(batches), "batches")
     if fit(model, batches, likely_terms(sources), options.learning_rate, options):
         save_delta(model, options.out / "model")
-        if options.start:
-            go_halfway_back(options.out / "model", options.start)
 
 
 if __name__ == "__main__":

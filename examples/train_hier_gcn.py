@@ -7,9 +7,7 @@
 A tenth of the training sentences chooses the epoch and the threshold, and is left out of the graphs.
 """
 
-import json
-
-from recipe import recipe_parser, run, show
+from recipe import recipe_parser, run, save_settings, show
 from transformers import AutoModel, set_seed
 
 from absa_hf import HierGcnModel, evaluate_model, split_by_text
@@ -46,9 +44,8 @@ def main() -> None:
     scores = {}
     for model.config.threshold in THRESHOLDS:
         scores[model.config.threshold] = evaluate_model(model, dev)[SCORE]
-    path = options.out / "config.json"
-    chosen = json.loads(path.read_text()) | {"threshold": max(scores, key=scores.get)}
-    path.write_text(json.dumps(chosen, indent=2, sort_keys=True) + "\n")
+    model.config.threshold = max(scores, key=scores.get)
+    save_settings(model, options.out)
     show("dev", options.out.name, scores)
 
 

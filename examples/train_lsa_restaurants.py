@@ -1,6 +1,6 @@
 """Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`.
 
-    python examples/train_lsa_restaurants.py DATA OUT --bf16
+    python examples/train_lsa_restaurants.py DATA OUT --from START --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
 joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small`
@@ -13,18 +13,18 @@ import random
 from pathlib import Path
 
 from english_mix import load_mix
+from recipe import last_checkpoint
 from transformers import AutoModel, TrainingArguments, pipeline, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
 from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
 from absa_hf.core.records import gold_terms
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
+from absa_hf.training.arguments import DEFAULT_ENCODER
 from absa_hf.training.delta import resume_delta, save_delta
 from absa_hf.training.fitting import default_arguments
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TEST = "semeval2014/Restaurants_Test_Gold.xml"
 MAMS_SENTENCES, YELP_REVIEWS = 900, 3000
 
@@ -53,7 +53,7 @@ def main() -> None:
     records += without_texts(
         model_labelled(options.data, options.start), dev["restaurants"] + read_file(options.data / TEST)
     )
-    model = LsaModel.from_encoder(ENCODER, weighting="cdm", alpha=0, dropout=0.1)
+    model = LsaModel.from_encoder(DEFAULT_ENCODER, weighting="cdm", alpha=0, dropout=0.1)
     resume_delta(model, options.start)
 
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
@@ -61,7 +61,7 @@ def main() -> None:
     args = TrainingArguments(str(options.out), metric_for_best_model="accuracy", **arguments)
     rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"} | model.own_learning_rates
     trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(options.out))
+    trainer.train(resume_from_checkpoint=last_checkpoint(options.out))
     save_delta(model, options.out / "lsa-restaurants")
     for name, folder in [("lsa-restaurants", options.out / "lsa-restaurants"), ("en-small", options.start)]:
         print("dev", name, json.dumps(evaluate_model(AutoModel.from_pretrained(folder), dev["restaurants"])))

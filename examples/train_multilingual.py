@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from concepts import CONCEPTS
 from english_mix import load_mix, read_named, terms_only
-from joint_recipe import choose_threshold, fit, joint_parser, save_settings
+from joint_recipe import choose_threshold, fit, joint_parser
 from mixing import Source, draw_batches, likely_terms, renamed
-from recipe import show
+from recipe import save_settings, show
 from transformers import set_seed
 
 from absa_hf import AbsaPipeline, JointModel, add_lora, split_by_text

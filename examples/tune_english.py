@@ -9,8 +9,8 @@ from pathlib import Path
 
 import torch
 from english_mix import CATEGORY_DEV, load_mix, read_named
-from joint_recipe import choose_threshold, save_settings
-from recipe import show
+from joint_recipe import choose_threshold
+from recipe import save_settings, show
 
 from absa_hf import AbsaPipeline, JointModel, calibrate
 from absa_hf.evaluation.scoring import compare_pipeline

@@ -130,7 +130,7 @@ ENGLISH = [*GENERAL, "semeval-2016", "cebab", "m-absa"]
 MODELS = {
     "en-base": (scored(general_sets), ENGLISH),
     "en-small": (scored(general_sets), [*ENGLISH, "yelp", "tripadvisor", "imdb"]),
-    "lsa-restaurants": (scored(restaurant_sets), [*GENERAL, "yelp"]),
+    "lsa-restaurants": (scored(restaurant_sets), [*ENGLISH, "yelp"]),
     "ram-restaurants": (scored(restaurant_sets), ["semeval-2014"]),
     "hier-gcn-restaurants": (scored(category_sets), [*GENERAL, "semeval-2016"]),
     "man-hotels": (lambda model, data: {"scores": hotel_scores(model, read_hotels(data, "test"))}, ["tripadvisor"]),
