@@ -56,7 +56,9 @@ def lessons(data: Path, sources: dict[str, Source], dev: dict[str, list[dict]]) 
         passes = PASSES.get(name, 1)
         plain = Source(source.records, passes, tokenised=source.tokenised)
         texts = [one["text"] for _ in range(max(int(passes), 1)) for one in one_pass(plain, min(passes, 1), rng)]
-        groups.append((texts, list(CONCEPTS["phones"].values()) if name.startswith("dmaste") else []))
+        groups.append(
+            (rng.sample(texts, len(texts)), list(CONCEPTS["phones"].values()) if name.startswith("dmaste") else [])
+        )
     return groups
 
 
@@ -78,13 +80,14 @@ def main() -> None:
     set_seed(0)
     sources, dev = load_mix(options.data)
     unsure, processes = likely_terms(sources), PartialState(cpu=True)
-    groups = lessons(options.data, sources, dev)
     parts = processes.num_processes
     paths = [options.out / f"answers-{part + 1}-of-{parts}.json" for part in range(parts)]
     if not (own := paths[processes.process_index]).exists():
         teacher = AbsaPipeline(JointModel.from_pretrained(options.teacher or bundled("en-base")), runtime="int8")
-        share = slice(processes.process_index, None, parts)
-        answers = [taught(teacher, texts[share], concepts) for texts, concepts in groups]
+        answers = [
+            taught(teacher, texts[processes.process_index : round(options.scale * len(texts)) : parts], concepts)
+            for texts, concepts in lessons(options.data, sources, dev)
+        ]
         options.out.mkdir(parents=True, exist_ok=True)
         own.write_text(json.dumps(answers), encoding="utf-8")
     processes.wait_for_everyone()

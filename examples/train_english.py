@@ -11,10 +11,18 @@ from pathlib import Path
 from english_mix import load_mix
 from joint_recipe import fit, joint_parser, reopened
 from mixing import draw_batches, likely_terms
+from safetensors.torch import load_file, save_file
 from transformers import set_seed
 
 from absa_hf import JointModel, add_lora
+from absa_hf.core.encoders import DELTA_NAME
 from absa_hf.training.delta import save_delta
+
+
+def blend(folder: Path, start: Path, kept: float) -> None:
+    """Average a delta with the one that it went on from, which keeps more of what that one knew."""
+    new, old = load_file(folder / DELTA_NAME), load_file(start / DELTA_NAME)
+    save_file({key: one.float().lerp(old[key].float(), kept).half() for key, one in new.items()}, folder / DELTA_NAME)
 
 
 def main() -> None:
@@ -23,6 +31,7 @@ def main() -> None:
     parser.add_argument("--rank", type=int, default=24)
     parser.add_argument("--learning-rate", type=float, default=5e-4)
     parser.add_argument("--from", dest="start", type=Path, help="a delta checkpoint to go on from")
+    parser.add_argument("--keep", type=float, default=0.3, help="its share of the weights in the end")
     options = parser.parse_args()
 
     set_seed(0)
@@ -35,6 +44,8 @@ def main() -> None:
     print(len(batches), "batches")
     if fit(model, batches, likely_terms(sources), options.learning_rate, options):
         save_delta(model, options.out / "model")
+        if options.start:
+            blend(options.out / "model", options.start, options.keep)
 
 
 if __name__ == "__main__":

@@ -33,9 +33,11 @@ def main() -> None:
     categories = sampled({name: read_named(options.data, path, name) for name, path in CATEGORY_DEV.items()})
     model = JointModel.from_pretrained(options.checkpoint)
 
-    records = [one | {"complete": one["complete"] * (name in semeval)} for name, own in terms.items() for one in own]
     with torch.autocast("cpu", enabled=options.bf16):
-        show("dev", "temperatures", calibrate(model, records + [one for own in categories.values() for one in own]))
+        calibrate(model, [one for own in categories.values() for one in own])
+        # The other sets leave out neutral terms, which are the hard ones, and would make the model too sure.
+        records = [*semeval["restaurants"], *semeval["laptops"], *(one | {"complete": []} for one in terms["mams"])]
+        show("dev", "temperatures", calibrate(model, records))
     absa = AbsaPipeline(model, runtime="int8")
     choose_threshold(absa, semeval, "term_threshold", "term_sentiment_f1")
     choose_threshold(absa, semeval, "opinion_threshold", "triplet_f1")

@@ -168,4 +168,8 @@ def test_a_model_that_never_judged_a_term_answers_only_about_categories(encoder,
         assert judgements(absa, DISCUSSED).keys() <= {"category", "category_sentiment"}
         with pytest.raises(ValueError, match="cannot serve `terms`"):
             absa(TEXTS[0], terms=["curry"])
+        assert "accuracy" not in evaluate_model(model, RECORDS)
     assert adapt(model, RECORDS).finds_terms
+    model = build(encoder, DISCUSSED)
+    food = [one | {"aspects": [own for own in one["aspects"] if own["category"] == "food"]} for one in DISCUSSED]
+    assert adapt(model, food).config.categories == model.config.categories != ["food"]

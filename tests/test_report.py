@@ -230,10 +230,10 @@ def test_a_day_with_no_year_is_no_date():
 
 
 def test_a_complaint_among_labels_of_ones_own(run):
-    records = [said(("bed", label)) for label in ("good", "negative", "very negative")]
+    records = [said(("bed", label)) for label in ("not_bad", "negative", "VeryNegative")]
     report = Report(records)
-    assert (report.topics()["negative"][0], set(report.quotes()["sentiment"])) == (2, {"good", "negative"})
+    assert (report.topics()["negative"][0], set(report.quotes()["sentiment"])) == (2, {"not_bad", "negative"})
     Path("a.jsonl").write_text("".join(json.dumps(said(("bed", label))) + "\n" for label in ("gut", "schlecht")))
     assert "Name it with `complaint=` or `--complaint`" in run("report a.jsonl")[2]
     assert run("report a.jsonl --complaint schlecht")[0] == 0
-    assert Report("a.jsonl", complaint="schlecht").labels[:2] == ["schlecht", "gut"]
+    assert Report("a.jsonl", complaint="Schlecht").labels[:2] == ["schlecht", "gut"]

@@ -191,3 +191,6 @@ def test_two_lanes_share_the_threads_and_keep_the_answers(checkpoint, two_thread
     with torch.autocast("cpu"):  # which would not reach another thread
         absa(TEXTS * 2, batch_size=1)
     assert counts[-1] == 2
+    with ThreadPoolExecutor(1) as server:
+        server.submit(absa, TEXTS * 2, batch_size=1).result()
+    assert counts[-1] == 2

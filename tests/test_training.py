@@ -115,7 +115,9 @@ def test_the_trainer_takes_a_table_and_refuses_no_labels(encoder, tmp_path):
     assert trainer.evaluate()["eval_accuracy"] == evaluate_model(model, table)["accuracy"]
     frame = table.to_pandas()
     assert trainer.evaluate({"own": frame})["eval_own_accuracy"] == trainer.evaluate(table)["eval_accuracy"]
-    assert [one["text"] for one in trainer.predict(frame).predictions] == rows["text"]
+    for own in (frame.iloc[[0, 1, 0]], frame[["text"]]):
+        assert [one["text"] for one in trainer.predict(own).predictions] == list(own["text"])
+    assert "test_accuracy" in trainer.predict(frame).metrics
     with pytest.raises(ValueError, match="no labels"):
         AbsaTrainer(model, args, train_dataset=table.select_columns("text"))
 

@@ -124,7 +124,7 @@ class JointModel(AbsaModel):
     learns = ("terms", "categories")
     detects = reads_passages = True
     summary = "It finds the terms that a text talks about, judges each, and points to the words that carry the opinion."
-    limits = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
+    limits: tuple[str, ...] = ("An opinion is only looked for in its term's passage of up to about 128 tokens.",)
     named_axes = {
         f"{name}.classifier.{part}": ("labels",)
         for name in ("reader", "category_reader")
@@ -141,6 +141,8 @@ class JointModel(AbsaModel):
         )
         self.reader = TermReader(hidden_size, config)
         self.serves = ("terms",) * config.judges_terms + ("categories",) * config.finds_categories
+        if not config.judges_terms:
+            self.summary, self.limits = "It says which categories a text discusses, and how it feels about each.", ()
         if config.finds_categories:
             self.category_reader = CategoryReader(hidden_size, 2 * config.head_size, len(config.labels))
         self._names: dict[str, torch.Tensor] = {}
@@ -264,19 +266,20 @@ class JointModel(AbsaModel):
         annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
         names = category_names(records) if knows_absence(records) else []
         sentiments = [term["sentiment"] for _, term in annotated]
+        judged = any(sentiments)
         sentiments += [one for record in records for one in gold_categories(record).values()]
-        if sentiments and not (annotated or names):
+        if any(sentiments) and not (judged or names):
             raise ValueError(NO_ABSENCE)
         listed = category_names(record for record in records if "categories" in record["complete"])
         settings: dict[str, Any] = label_settings(sentiments, "terms") | {
-            "judges_terms": bool(annotated),
-            "finds_terms": bool(annotated) and any("terms" in record["complete"] for record in records),
+            "judges_terms": judged,
+            "finds_terms": judged and any("terms" in record["complete"] for record in records),
             "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
             "finds_categories": bool(names),
-            "categories": listed if annotated else listed or names,
+            "categories": listed if judged else names,
         }
         check_categories(settings["categories"])
-        if annotated and not settings["finds_terms"]:
+        if judged and not settings["finds_terms"]:
             logger.warning(
                 "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
             )
@@ -285,7 +288,7 @@ class JointModel(AbsaModel):
     def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
         """It stops judging terms or categories if the data brings new labels, but none of those to learn them on."""
         relabelled = not {*derived["id2label"].values()} <= {*self.config.labels}
-        own = ["categories", *["finds_categories", "judges_terms"] * relabelled]
+        own = ["categories"] * self.config.judges_terms + ["finds_categories", "judges_terms"] * relabelled
         own += ["finds_terms", "finds_opinions"] * (relabelled and not derived["judges_terms"])
         return super().adapted_settings(derived) | {name: derived[name] for name in own}
 

@@ -177,7 +177,7 @@ class AbsaPipeline(Pipeline):
         batches = [[pieces[index] for index in indices] for indices in places]
         findings: dict[int, Any] = {}
         lanes = lane_count(self.device, getattr(self.model.config.get_text_config(), "hidden_size", 0), len(batches))
-        answers = run_batches(self.forward, map(self.model.collate, batches), lanes, self.device)
+        answers = run_batches(self.forward, map(self.model.collate, batches), lanes)
         for indices, batch, outputs in zip(places, batches, answers, strict=True):
             findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
         in_order = (findings[index] for index in range(len(pieces)))

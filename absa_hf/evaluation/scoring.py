@@ -135,7 +135,7 @@ def compare_pipeline(absa: AbsaPipeline, records: Records, progress: bool = Fals
             if names:  # the gold terms would give them away
                 question = raw.setdefault(index, {"text": record["text"]}) if model.finds_terms else questions[index]
                 question["categories"] = names
-    found = list(run(questions, "Labelled"))
+    found = [pair for pair in run(questions, "Labelled") if pair[1].task != "given_term" or "terms" in model.serves]
     if model.finds_terms:
         found = [(index, one) for index, one in found if "category" not in one.task] + list(run(raw, "Raw text"))
     return Comparison(gold, found)

@@ -23,7 +23,7 @@ from .statistics import change, difference_reach, with_shares
 from .topics import topic_names
 
 MIXED, BLANK = "mixed", "(blank)"
-_COMPLAINT = re.compile(r"(?<!not )(?<![a-z])(?:negativ|(?:neg|bad|poor)(?![a-z]))")
+_COMPLAINT = re.compile(r"(?!no[nt]?[\W_]).*(?:negativ|\bneg\b|bad|poor|terrible|awful)", re.IGNORECASE)
 _OWN_COLUMNS = ("topic", "reviews", "stars", "sentiment", "period", "change", "earlier", "later")
 
 
@@ -89,7 +89,7 @@ class Report:
         self.date_column = self._column(predictions, keys, "date", date_column)
         self.rating_column = self._column(predictions, keys, "rating", rating_column)
         self._columns = {name: gathered.columns[key] for name, key in keys.items() if key in gathered.columns}
-        self._read_mentions(gathered, merge, as_terms(complaint))
+        self._read_mentions(gathered, merge, as_terms(complaint or ()))
         self._stars, self._days = self._read_stars(), self._read_days(date_format, date_column is not None)
         self.by = [name for name in dict.fromkeys(groups) if name != self.date_column]
 
@@ -222,12 +222,12 @@ class Report:
         self._names = {one: one for one in terms} if merge is False else topic_names(terms, own)
         self._categories = {fold(word): name for name, words in own.items() for word in words}
         subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"])))
-        self.complaint, *others = complaints or _complaints(set(subjects["sentiment"]))
+        self.complaint, *others = _complaints(set(subjects["sentiment"]), complaints)
         """The sentiment that counts as a complaint."""
-        if unseen := [one for one in complaints if one not in set(subjects["sentiment"])]:
-            self.notes.append(f"No prediction has the sentiment {brief(unseen[0])}, which was named as a complaint.")
-        if others:
-            self.notes.append(f"{', '.join(map(brief, others))} is counted as {brief(self.complaint)}.")
+        if others or self.complaint != "negative" or set(subjects["sentiment"]) - {*SENTIMENTS, CONFLICT, MIXED}:
+            self.notes.append(
+                f"Counted as complaints: {', '.join(map(brief, [self.complaint, *others]))}, and no others."
+            )
         self._counted_as = dict.fromkeys(others, self.complaint)
         subjects["sentiment"] = subjects["sentiment"].map(lambda label: self._counted_as.get(label, label))
         found = set(subjects["sentiment"])
@@ -327,9 +327,14 @@ def _cell(cell: Any) -> str:
     return "" if is_missing(cell) else unicodedata.normalize("NFC", cell_text(cell))
 
 
-def _complaints(found: set[str]) -> list[str]:
-    """The labels whose names say that they are complaints, the plainest first."""
-    named = [label for label in found if _COMPLAINT.search(fold(label))]
+def _complaints(found: set[str], given: list[str]) -> list[str]:
+    """The `given` labels or else those whose names say that they are complaints, the plainest first."""
+    spellings = {fold(label): label for label in found}
+    if given and not any(fold(label) in spellings for label in given):
+        raise ValueError(f"No prediction has the sentiment {brief(given[0])}. Name one of {brief(sorted(found))}.")
+    if given:
+        return sorted((spellings.get(fold(label), label) for label in given), key=lambda label: label == "neutral")
+    named = [label for label in found if _COMPLAINT.match(label)]
     if not named and found - {*SENTIMENTS, CONFLICT, MIXED}:
         raise ValueError(
             f"Nothing tells which of the sentiments {brief(sorted(found))} is a complaint. "

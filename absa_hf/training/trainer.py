@@ -1,6 +1,7 @@
 """A `Trainer` that takes records."""
 
 import copy
+import logging
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,8 @@ from ..evaluation.scoring import evaluate_model, gold_question
 from .card import model_card
 from .collator import AbsaCollator
 from .lora import ADAPTER, LORA_RATE_FACTOR, lora_layers
+
+logger = logging.getLogger(__name__)
 
 _CARD_ARGUMENTS = ("learning_rate", "train_batch_size", "gradient_accumulation_steps", "weight_decay", "bf16", "seed")
 
@@ -121,14 +124,20 @@ class AbsaTrainer(Trainer):
 
         A model that finds no terms is asked about those of the row's `aspects`, if it has that key.
         """
-        model, test_dataset = self.model, _as_records(test_dataset, self.model)
+        model = self.model
+        rows = test_dataset.to_dict("records") if hasattr(test_dataset, "iterrows") else test_dataset
         labelled = "segments" if "segments" in model.serves else "aspects"
         inputs = [
             row if model.finds_terms or row.get(labelled) is None else gold_question(gold_record(row), model)
-            for row in test_dataset
+            for row in rows
         ]
         predictions = AbsaPipeline(self.model, device=self.model.device)(inputs)
-        scores = evaluate_model(self.model, test_dataset)
+        try:
+            labels = _as_records(test_dataset, model)
+        except ValueError as error:  # as a table of texts alone is refused
+            logger.warning(f"The predictions are not scored. {error}")
+            labels = []
+        scores = evaluate_model(model, labels)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
         return PredictionOutput(predictions, None, metrics)
