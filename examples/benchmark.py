@@ -111,15 +111,18 @@ class Benchmark:
             }
             seconds = median_seconds(jobs, 1)
             reviews = [" ".join(text.split()) for text in self._reviews[: int(400 / seconds["many"])]]
-            seconds |= median_seconds({"reviews": partial(absa, reviews)}, 1)
             (path := self.scratch / "reviews.txt").write_text("\n".join(reviews), encoding="utf-8")
             options = "--model", name, "--runtime", runtime, "--device", self.options.device, "--overwrite"
             predict = partial(process_cost, COMMAND, "predict", *options, "-o", self.scratch / "out.jsonl")
-            start, (whole, peak) = min(predict("--text", "Good food.")[0] for _ in range(2)), predict(path)
+            peaks = []
+            jobs = {"reviews": partial(absa, reviews), "start": partial(predict, "--text", "Good food.")}
+            jobs["whole"] = lambda peaks=peaks, predict=predict, path=path: peaks.append(predict(path)[1])
+            seconds |= median_seconds(jobs, self.options.repeats if name in self.english else 1)
+            start, peak = seconds["start"], max(peaks)
             rates = (
                 len(self.texts[::2]) / seconds["many"],
                 len(reviews) / seconds["reviews"],
-                len(reviews) / (whole - start),
+                len(reviews) / (seconds["whole"] - start),
             )
             row(f"`{name}`" + ", int8" * (runtime == "int8"), 1000 * seconds["one"] / len(few), *rates, start, peak)
         for encoder in (load_model(name).config.encoder_name for name in self.english):
@@ -168,7 +171,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--models", nargs="+", choices=bundled_names(), default=bundled_names())
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--repeats", type=int, default=3, help="of the first part; the median is reported")
+    parser.add_argument("--repeats", type=int, default=3, help="for the English models; the median is reported")
     parser.add_argument("--setfit", action="store_true", help="needs setfit, and spaCy's en_core_web_lg")
     parser.add_argument(
         "--pyabsa", type=Path, metavar="PYTHON", help="of an environment with pyabsa and en_core_web_sm"

@@ -32,7 +32,7 @@ class CategoryReader(nn.Module):
 
     def views(self, words: torch.Tensor, states: torch.Tensor) -> list[torch.Tensor]:
         """The vectors to compare, for tokens or for names."""
-        return [view.float() for view in (words, states, self.change(states) + states)]
+        return [view.float() for view in (words, states, self.change(states).add_(states))]
 
     def forward(
         self, words: torch.Tensor, states: torch.Tensor, mask: torch.Tensor, names: torch.Tensor

@@ -1,6 +1,6 @@
 """What a caller asks about one text, checked and put in one form."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
@@ -64,7 +64,7 @@ def read_request(
     if terms is not None:
         request.spans, request.not_mentioned = _locate(request.text, as_terms(terms))
     if categories is not None:
-        described = dict(pair for item in as_terms(categories) for pair in _described(item))
+        described = _described(as_terms(categories))
         request.categories = list(described)
         request.descriptions = {name: words for name, words in described.items() if words}
     if segments is not None:
@@ -95,11 +95,16 @@ def as_terms(terms: Any) -> list[Any]:
     return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str | Mapping) else [terms]
 
 
-def _described(item: Any) -> Iterator[tuple[str, str | None]]:
-    for name, words in item.items() if isinstance(item, Mapping) else [(item, None)]:
-        if not (isinstance(name, str) and name.strip() and isinstance(words, str | None)):
-            raise ValueError(f"{brief(item)} is no category. Give its name, or a mapping from that to a description.")
-        yield name.strip(), words and words.strip()
+def _described(items: list[Any]) -> dict[str, str | None]:
+    described: dict[str, str | None] = {}
+    for item in items:
+        for name, words in [(item, None)] if isinstance(item, str) or not isinstance(item, Mapping) else item.items():
+            if not (isinstance(name, str) and name.strip() and (words is None or isinstance(words, str))):
+                raise ValueError(
+                    f"{brief(item)} is no category. Give its name, or a mapping from that to a description."
+                )
+            described[name.strip()] = words and words.strip()
+    return described
 
 
 def is_missing(value: Any) -> bool:

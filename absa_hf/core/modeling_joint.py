@@ -29,6 +29,7 @@ from .processing_categories import (
 )
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
 from .records import Record, gold_terms, prediction
+from .runtimes import quick_products
 from .tagging import SpanTagger, best_spans, without_overlaps
 from .terms import TermOutput, label_settings, listed_terms, signed_offsets, span_means, supervise
 
@@ -221,7 +222,8 @@ class JointModel(AbsaModel):
             category_vectors = self.name_vectors(category_ids, category_mask)
         if category_vectors is not None:
             words = self.get_input_embeddings()(input_ids)
-            detection, sentiments, ties = self.category_reader(words, states, mask, category_vectors)
+            with quick_products(self):
+                detection, sentiments, ties = self.category_reader(words, states, mask, category_vectors)
             ties = span_means(ties, terms[:, 0], signed_offsets(terms[:, 1], terms[:, 2], mask.shape[1]))
             fields = {"category_detection_logits": detection, "category_logits": sentiments, "tie_logits": ties}
             if category_labels is not None and passage_counts is not None and tie_labels is not None:

@@ -1,7 +1,7 @@
 """Ways to run a model's encoder. All that comes before and after it is the same for each."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -30,13 +30,21 @@ class _OneDnnProducts(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
 
+def quick_products(model: Any) -> AbstractContextManager[Any]:
+    """A block in which an fp32 model's linear layers go to oneDNN, on an x86 CPU and where no gradient is wanted."""
+    suits = _HAS_ONEDNN and model.device.type == "cpu" and _is_fp32(model, "cpu") and not torch.is_grad_enabled()
+    return _OneDnnProducts() if suits else nullcontext()
+
+
+def _is_fp32(model: Any, device: str) -> bool:
+    return model.dtype == torch.float32 and not torch.is_autocast_enabled(device)
+
+
 def fastest(model: Any, **inputs: torch.Tensor) -> torch.Tensor:
-    """An fp32 model's products by oneDNN on an x86 CPU, and in half precision on a GPU. Any other runs `exactly`."""
+    """With `quick_products` on a CPU, and an fp32 model in half precision on a GPU."""
     device = inputs["input_ids"].device.type
-    if model.dtype != torch.float32 or torch.is_autocast_enabled(device):
-        return exactly(model, **inputs)
-    if device not in HALF_PRECISION:
-        with _OneDnnProducts() if device == "cpu" and _HAS_ONEDNN else nullcontext():
+    if device not in HALF_PRECISION or not _is_fp32(model, device):
+        with quick_products(model):
             return exactly(model, **inputs)
     with torch.autocast(device, HALF_PRECISION[device]):
         states = exactly(model, **inputs).float()
