@@ -68,14 +68,14 @@ def test_a_teachers_scores_take_the_place_of_its_labels(absa):
     batch = softened(absa.model.encode(records, labelled=True), records, labels := absa.model.config.labels)
     assert batch["labels"].tolist() == [[-100], [labels.index("negative")]]
     assert batch["soft_labels"].flatten().tolist() == pytest.approx(
-        [*records[0]["aspects"][0]["scores"].values(), 0, 0, 0]
+        [*records[0]["aspects"][0]["scores"].values(), *(float(label == "negative") for label in labels)]
     )
 
 
 def test_the_written_reviews_are_whole_and_train(encoder, tmp_path):
     sources = written_sources(passes=1)
     aspects = [aspect for source in sources.values() for record in source.records for aspect in record["aspects"]]
-    assert (len(sources), any(map(is_masked, aspects))) == (64, False)
+    assert (len(sources), any(map(is_masked, aspects))) == (136, False)
     model = absa_hf.JointModel.from_encoder(encoder, finds_categories=True, head_size=16)
     before = model.category_reader.classifier.weight.clone()
     batches = draw_batches({"cars": sources["written cars"]}, model.tokenizer)[:3]

@@ -65,9 +65,9 @@ class AbsaModel(PreTrainedModel):
     counted = False
     """Whether what it counts comes from the records that it was built with, and not from a checkpoint."""
 
-    summary: ClassVar[str] = ""
+    summary: str = ""
     """What it does, for its card."""
-    limits: ClassVar[tuple[str, ...]] = ()
+    limits: tuple[str, ...] = ()
     """What every model of its architecture cannot do."""
     citation: ClassVar[str] = "The architecture is `absa_hf`'s own."
     new_card: ClassVar[Callable[[Any, str], Any] | None] = None
