@@ -24,6 +24,7 @@ from .core.modeling_ram import RamModel
 from .core.pipeline_absa import AbsaPipeline
 from .evaluation import metric_path
 from .report.snippets import snippets
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .data.reading import read_records
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from .training.thresholds import fit_thresholds
     from .training.trainer import AbsaTrainer
 
-__version__ = "0.1.0"
 __all__ = [
     "AbsaCollator",
     "AbsaConfig",

@@ -3,7 +3,7 @@
 import random
 import re
 
-from absa_hf.core.records import gold_record, gold_terms
+from absa_hf.core.gold import gold_record, gold_terms
 from absa_hf.data.joining import join_records
 
 OPPOSITE = {"positive": "negative", "negative": "positive"}

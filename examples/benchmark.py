@@ -20,7 +20,7 @@ from transformers import PrinterCallback, TrainingArguments
 from absa_hf import AbsaPipeline, AbsaTrainer, score
 from absa_hf.checkpoints import bundled_names
 from absa_hf.checkpoints.loading import load_model
-from absa_hf.core.records import gold_terms
+from absa_hf.core.gold import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.training.fitting import default_arguments
 

@@ -12,7 +12,7 @@ from mixing import Source, renamed
 from written_reviews import written_sources
 
 from absa_hf import split_by_text
-from absa_hf.core.records import gold_record, gold_terms
+from absa_hf.core.gold import gold_record, gold_terms
 from absa_hf.core.words import PhraseFinder
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import text_key, without_texts
@@ -123,7 +123,7 @@ def with_opinions(records: list[dict], triplets: list[dict]) -> list[dict]:
         if (tokenised := by_text.get(text_key(record["text"]))) is not None:
             texts = tokenised["text"], record["text"]
             opinions = {
-                carried(span, *texts): [carried(opinion, *texts) for opinion in sorted(term["opinions"])]
+                carried(span, *texts): [carried(opinion, *texts) for opinion in sorted(term.opinions)]
                 for span, term in gold_terms(tokenised).items()
             }
             aspects = [aspect for aspect in record["aspects"] if aspect["start"] is not None]

@@ -17,7 +17,7 @@ from recipe import show
 
 from absa_hf import evaluate_model, score, to_dataset
 from absa_hf.checkpoints.loading import load_model
-from absa_hf.core.records import gold_terms
+from absa_hf.core.gold import gold_terms
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.training.arguments import DEFAULT_ENCODER
@@ -40,7 +40,7 @@ def setfit_answers(records: list[dict], texts: list[str], out: Path) -> list[dic
         for record in records
         for first, last in sentence_spans(record["text"], "en")
         for (start, end), term in gold_terms(record).items()
-        if first <= start and end <= last and (text := record["text"]) and (label := term["sentiment"])
+        if first <= start and end <= last and (text := record["text"]) and (label := term.sentiment)
     ]
     model = AbsaModel.from_pretrained(DEFAULT_ENCODER)
     args = TrainingArguments(str(out), max_steps=SETFIT_STEPS, save_strategy="no", report_to="none")

@@ -11,8 +11,9 @@ from recipe import last_checkpoint, show
 from transformers import Trainer, TrainingArguments
 
 from absa_hf import AbsaPipeline, JointModel
+from absa_hf.core.gold import gold_record
 from absa_hf.core.layers import IGNORE
-from absa_hf.core.records import gold_record, span_of
+from absa_hf.core.records import span_of
 from absa_hf.core.tagging import BEGIN
 from absa_hf.evaluation.scoring import compare_pipeline
 from absa_hf.training.delta import resume_delta

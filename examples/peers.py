@@ -12,7 +12,7 @@ from transformers import AutoModelForSequenceClassification, AutoModelForTokenCl
 
 from absa_hf import AbsaModel
 from absa_hf.core.encoders import quietly
-from absa_hf.core.records import gold_terms
+from absa_hf.core.gold import gold_terms
 
 Job = Callable[[], object]
 BATCH, TRAINING_BATCH, PADDED_TOKENS = 32, 16, 80

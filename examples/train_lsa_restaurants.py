@@ -17,7 +17,7 @@ from recipe import last_checkpoint
 from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 
 from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
-from absa_hf.core.records import gold_terms
+from absa_hf.core.gold import gold_terms
 from absa_hf.core.segments import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts

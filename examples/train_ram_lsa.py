@@ -17,7 +17,7 @@ from recipe import recipe_parser, run, show
 from transformers import AutoModel, set_seed
 
 from absa_hf import ARCHITECTURES, AbsaModel, evaluate_model, read_vectors, split_by_text
-from absa_hf.core.records import gold_terms
+from absa_hf.core.gold import gold_terms
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mixing import Source
 
-from absa_hf.core.records import gold_record
+from absa_hf.core.gold import gold_record
 
 SIGNS = {"+": "positive", "0": "neutral", "-": "negative"}
 

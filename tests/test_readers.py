@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absa_hf import features, read_records
-from absa_hf.core.records import gold_record
+from absa_hf.core.gold import gold_record
 from absa_hf.data.reading import read_file
 
 SEMEVAL_2014 = """<?xml version="1.0" encoding="UTF-8"?>

@@ -11,7 +11,7 @@ from mixing import draw_batches, renamed, with_compound_names
 from written_reviews import written_sources
 
 import absa_hf
-from absa_hf.core.records import gold_record, is_masked
+from absa_hf.core.gold import gold_record, is_masked
 
 
 def labelled(text, *aspects):

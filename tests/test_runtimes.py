@@ -108,7 +108,7 @@ def test_onnx_runtime_is_told_not_to_report_before_it_is_imported():
     code = """
 import os
 from absa_hf.runtimes import int8
-int8.optional = lambda module, extra: print(module, os.environ["ORT_DISABLE_TELEMETRY"])
+int8.import_extra = lambda module, extra: print(module, os.environ["ORT_DISABLE_TELEMETRY"])
 int8._runtime()
 """
     environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}

@@ -22,7 +22,7 @@ from absa_hf import (
     evaluate_model,
     split_by_text,
 )
-from absa_hf.core.records import gold_record
+from absa_hf.core.gold import gold_record
 from absa_hf.data.joining import joined_passages
 from absa_hf.data.schema import to_dataset
 from absa_hf.training.delta import save_delta

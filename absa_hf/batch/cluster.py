@@ -11,9 +11,9 @@ from unittest import mock
 
 from ..checkpoints.loading import load_model
 from ..core.batching import windows
+from ..core.extras import import_extra
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
-from ..data.files import optional
 from .job import Answerer, model_digest
 
 _CHUNKS_PER_WORKER = 64  # in memory at once; minutes of work, beside the seconds that workers take to start
@@ -77,8 +77,8 @@ def _start(address: str | None) -> Any:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address is None:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps Ray on loopback
-    ray = optional("ray", "ray")
-    optional("ray.data", "ray")
+    ray = import_extra("ray", "ray")
+    import_extra("ray.data", "ray")
     # Ray's API server asks cloud metadata addresses where it runs, even with usage reporting off. A job needs none.
     with mock.patch("ray._private.node.Node.start_api_server"):
         ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False)

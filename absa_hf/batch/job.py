@@ -10,7 +10,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .. import __version__
 from ..core.batching import windows
 from ..core.encoders import weights_hash
 from ..core.inputs import as_text
@@ -19,6 +18,7 @@ from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
 from ..core.runtimes import HALF_PRECISION
 from ..data.files import at_line
+from ..version import __version__
 from .flat import column_order, flat_rows
 from .journal import Journal
 from .reviews import Review
@@ -83,7 +83,7 @@ class Job:
                 self._write(journal, kind, digest)
                 check_output(output, self.source, overwrite)
                 journal.deliver()
-            except (OSError, KeyboardInterrupt):
+            except OSError, KeyboardInterrupt:
                 logger.warning(f"The work so far is kept in {journal.folder}. The same command goes on from there.")
                 raise
         journal.remove()

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from ..core.batching import windows
+from ..core.extras import import_extra
 from ..core.records import Record, brief
 from ..core.sentences import encodable
-from ..data.files import optional
 
 JSON_LINES, TABLES = (".jsonl", ".ndjson"), (".csv", ".tsv", ".xlsx", ".parquet")
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_576, 32_767
@@ -31,7 +31,7 @@ def check_output(output: Path, source: Any, overwrite: bool, kinds: Sequence[str
     if output.suffix.lower() not in kinds:
         raise ValueError(f"{output} is of no kind that can be written. End its name with {' or '.join(kinds)}.")
     if output.suffix.lower() == ".xlsx":
-        optional("xlsxwriter", "excel")
+        import_extra("xlsxwriter", "excel")
     if output.exists():
         if not output.is_file() or (isinstance(source, Path) and source.exists() and output.samefile(source)):
             raise ValueError(f"{output} is {'the input' if output.is_file() else 'not a file'}. Choose another name.")
@@ -102,7 +102,7 @@ def _write_csv(path: Path, names: list[str], table: Iterable[list[Any]], separat
 
 def _write_excel(path: Path, names: list[str], table: Iterable[list[Any]]) -> None:
     """Rows that do not fit on one sheet go on in the next."""
-    xlsxwriter = optional("xlsxwriter", "excel")
+    xlsxwriter = import_extra("xlsxwriter", "excel")
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True, "nan_inf_to_errors": True}
     book = xlsxwriter.Workbook(path, options)
     day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
@@ -153,7 +153,7 @@ def _write_parquet(path: Path, rows: Rows, order: Callable[[list[str]], list[str
                 own = pa.array([row.get(name) for row in batch]).type
                 schemas = [pa.schema({name: one}) for one in (types.get(name, own), own)]
                 types[name] = pa.unify_schemas(schemas, promote_options="permissive")[0].type
-            except (pa.ArrowException, OverflowError, UnicodeError):
+            except pa.ArrowException, OverflowError, UnicodeError:
                 types[name] = pa.string()
     types |= {name: pa.string() for name, own in types.items() if "struct<>" in str(own)}  # Parquet has no such type
     schema = pa.schema({name: types.get(name, pa.null()) for name in order(list(types))})

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from huggingface_hub.errors import StrictDataclassError
 from safetensors import SafetensorError
 
-from .. import __version__
+from ..version import __version__
 from . import evaluate, export, predict, report, train
 from .common import Parser, note, printable
 

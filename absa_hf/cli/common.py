@@ -86,5 +86,5 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def _device(name: str) -> torch.device:
     try:
         return torch.zeros(1, device=f"cuda:{name}" if name.isdecimal() else name).device
-    except (AssertionError, ImportError, RuntimeError):
+    except AssertionError, ImportError, RuntimeError:
         raise argparse.ArgumentTypeError(f"this machine has no device {name!r}; use cpu, or leave it out") from None

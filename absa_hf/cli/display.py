@@ -87,7 +87,7 @@ def print_details(counts: Mapping[str, Mapping[Cell, int]]) -> None:
         _console().print(table)
 
 
-def print_topics(report: "Report") -> None:
+def print_topics(report: Report) -> None:
     """The most mentioned topics of a report."""
     topics = report.topics()
     labels = [label for label in report.labels if topics[label].any()]

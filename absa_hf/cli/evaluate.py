@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from ..batch.writers import check_output, whole_file, write_rows
+from ..data.arguments import LabelArguments
 from ..evaluation.scoring import compare_pipeline
-from ..training.arguments import LabelArguments
 from .common import add_options, add_pipeline_arguments, load_pipeline, note, options_of
 from .display import print_details, print_scores
 

@@ -13,8 +13,8 @@ from ..batch.journal import Journal
 from ..batch.reviews import Review, read_reviews
 from ..batch.writers import check_output, write_jsonl
 from ..checkpoints.loading import load_model
+from ..data.arguments import SourceArguments, split_commas
 from ..data.sources import opened
-from ..training.arguments import SourceArguments, listed
 from .common import add_options, add_pipeline_arguments, given, load_pipeline, note, options_of
 from .display import print_aspects
 
@@ -82,6 +82,6 @@ def _categories(names: str) -> dict[str, str]:
 
 
 def _names(names: str) -> list[str]:
-    if not listed(names):
+    if not split_commas(names):
         raise argparse.ArgumentTypeError(f"{names!r} names nothing; write them like battery,screen")
-    return listed(names)
+    return split_commas(names)

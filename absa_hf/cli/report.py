@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from ..batch.writers import check_output, whole_file
+from ..data.arguments import SourceArguments, split_commas
 from ..data.sources import opened
-from ..training.arguments import SourceArguments, listed
 from .common import note, printable
 from .display import print_topics
 
@@ -14,13 +14,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="what `predict` wrote, of any kind, or `-`")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT.html", help="write the page")
     parser.add_argument("--overwrite", action="store_true", help="replace it if it exists")
-    parser.add_argument("--by", action="extend", type=listed, default=[], metavar="COLUMN", help="compare its values")
+    parser.add_argument(
+        "--by", action="extend", type=split_commas, default=[], metavar="COLUMN", help="compare its values"
+    )
     parser.add_argument("--date-column", metavar="NAME", help="for trends, if its name is not a usual one")
     parser.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y, where the dates leave it open")
     parser.add_argument("--rating-column", metavar="NAME", help="the reviewers' stars, if its name is not a usual one")
     parser.add_argument("--merge", action="append", type=_merge, metavar="TOPIC=A,B", help="a topic of your own")
     parser.add_argument("--no-merge", action="store_true", help="keep every term apart")
-    parser.add_argument("--complaint", type=listed, default=[], metavar="A,B", help="among labels of your own")
+    parser.add_argument("--complaint", type=split_commas, default=[], metavar="A,B", help="among labels of your own")
     parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1252 (default: UTF-8)")
     parser.add_argument("--top", type=int, default=20, metavar="N", help="topics on the page (default: %(default)s)")
     parser.add_argument("--title", default="Review report")
@@ -51,4 +53,4 @@ def _merge(assignment: str) -> tuple[str, list[str]]:
     name, equals, terms = assignment.partition("=")
     if not (equals and name.strip()):
         raise argparse.ArgumentTypeError(f"{assignment!r} names no topic; write it like staff=crew,team")
-    return name.strip(), listed(terms)
+    return name.strip(), split_commas(terms)

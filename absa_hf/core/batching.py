@@ -13,7 +13,7 @@ def token_budget(device: torch.device) -> int:
     return 1024 if device.type == "cpu" else 16384
 
 
-def windows(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:
+def windows[Item](items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:
     """Consecutive runs of `items`, each ending as soon as its sizes add up to `budget`."""
     window, total = [], 0
     for item in items:

@@ -6,9 +6,10 @@ import torch
 from torch import nn
 from transformers import initialization
 
+from .gold import agreed_sentiment
 from .inputs import Request
 from .layers import IGNORE, binary_loss
-from .records import Record, brief, settled
+from .records import Record, brief
 from .terms import label_id
 from .words import fold
 
@@ -27,7 +28,7 @@ def gold_categories(record: Record) -> dict[str, str | None]:
     for aspect in record["aspects"]:
         if aspect.get("category"):
             entries.setdefault(fold(aspect["category"]), []).append(aspect)
-    return {name: settled(aspects) for name, aspects in entries.items()}
+    return {name: agreed_sentiment(aspects) for name, aspects in entries.items()}
 
 
 def category_names(records: Iterable[Record]) -> list[str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
 
-from .records import Record, brief, check_length, check_span, gold_record, gold_terms, with_offsets
+from .gold import gold_record, gold_terms
+from .records import Record, brief, check_length, check_span, stated_span
 from .segments import place_segments
 from .words import PhraseFinder, Span
 
@@ -120,8 +121,7 @@ def _locate(text: str, terms: list[Any]) -> tuple[list[Span], list[str]]:
     for term in terms:
         if isinstance(term, Mapping):
             check_span(text, term.get("start"), term.get("end"))
-            placed = with_offsets(text, term, "term")
-            spans.add((placed["start"], placed["end"]))
+            spans.add(stated_span(text, term, "term"))
         elif isinstance(term, str) and term.strip():
             finder = finder or PhraseFinder(text)
             spans.update(found := finder.find(term))

@@ -16,9 +16,10 @@ from transformers.utils import ModelOutput, cached_file
 
 from .configuration_absa import AbsaConfig
 from .encoders import DELTA_NAME, load_encoder, load_tokenizer, merge_delta, quietly, weights_hash, without_pooler
+from .gold import gold_record, gold_terms
 from .inputs import Request, asked_of, gold_request, read_request
 from .publishing import publish
-from .records import Record, gold_record, gold_terms
+from .records import Record
 from .runtimes import current_runner, running
 from .terms import label_settings, label_tensors
 from .words import fold
@@ -178,7 +179,7 @@ class AbsaModel(PreTrainedModel):
     @classmethod
     def settings_for(cls, records: Sequence[Record]) -> dict[str, Any]:
         """The configuration values that follow from the training data."""
-        return label_settings((term["sentiment"] for one in records for term in gold_terms(one).values()), "terms")
+        return label_settings((term.sentiment for one in records for term in gold_terms(one).values()), "terms")
 
     def adapted_settings(self, derived: dict[str, Any]) -> dict[str, Any]:
         """The `settings_for` further training data, less what would make the model forget something that it can do."""

@@ -9,7 +9,7 @@ from transformers.utils import ModelOutput
 from .inputs import Request
 from .modeling_absa import AbsaModel
 from .passages import Passage, cut_passages, tokenize
-from .records import Record, prediction
+from .records import Record, predicted_record
 from .sentences import sentence_starts
 from .terms import judged_aspect
 from .words import Span
@@ -66,4 +66,6 @@ class GivenTermsModel(AbsaModel):
         ]
 
     def assemble(self, request: Request, findings: Sequence[list[Record]]) -> Record:
-        return prediction(request.text, [aspect for found in findings for aspect in found], request.not_mentioned, [])
+        return predicted_record(
+            request.text, [aspect for found in findings for aspect in found], request.not_mentioned, []
+        )

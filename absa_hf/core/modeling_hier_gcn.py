@@ -29,7 +29,7 @@ from .layers import IGNORE, binary_loss, grouped, masked_softmax, mean_loss
 from .modeling_absa import AbsaModel
 from .passages import cut_passages, tokenize
 from .processing_hier_gcn import read_categories
-from .records import Record, prediction
+from .records import Record, predicted_record
 from .terms import label_settings, token_tensors
 
 
@@ -248,10 +248,10 @@ class HierGcnModel(AbsaModel):
     def assemble(self, request: Request, findings: Sequence[Any]) -> Record:
         aspects, asked = [aspect for found in findings for aspect in found], request.categories
         if asked is None:
-            return prediction(request.text, aspects, [], ["categories"])
+            return predicted_record(request.text, aspects, [], ["categories"])
         found = {aspect["category"] for aspect in aspects}
         aspects = [aspect for aspect in aspects if aspect["category"] in asked]
-        return prediction(request.text, aspects, [name for name in asked if name not in found], [])
+        return predicted_record(request.text, aspects, [name for name in asked if name not in found], [])
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)

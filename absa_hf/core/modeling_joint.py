@@ -15,6 +15,7 @@ from .batching import map_by_length
 from .categories import NO_ABSENCE, category_loss, category_names, check_categories, gold_categories, knows_absence
 from .category_reader import CategoryReader, by_record
 from .configuration_joint import JointConfig
+from .gold import gold_terms
 from .inputs import Request
 from .layers import binary_loss, masked_softmax, tempered
 from .modeling_absa import AbsaModel
@@ -28,7 +29,7 @@ from .processing_categories import (
     wording,
 )
 from .processing_joint import lesson_tensors, lessons, passage_tensors, read_aspects
-from .records import Record, gold_terms, prediction
+from .records import Record, predicted_record
 from .runtimes import quick_products
 from .tagging import SpanTagger, best_spans, without_overlaps
 from .terms import TermOutput, label_settings, listed_terms, signed_offsets, span_means, supervise
@@ -267,7 +268,7 @@ class JointModel(AbsaModel):
         """Besides the labels: it finds terms, opinions and categories only if some records say where there are none."""
         annotated = [(record["complete"], term) for record in records for term in gold_terms(record).values()]
         names = category_names(records) if knows_absence(records) else []
-        sentiments = [term["sentiment"] for _, term in annotated]
+        sentiments = [term.sentiment for _, term in annotated]
         judged = any(sentiments)
         sentiments += [one for record in records for one in gold_categories(record).values()]
         if any(sentiments) and not (judged or names):
@@ -276,7 +277,7 @@ class JointModel(AbsaModel):
         settings: dict[str, Any] = label_settings(sentiments, "terms") | {
             "judges_terms": judged,
             "finds_terms": judged and any("terms" in record["complete"] for record in records),
-            "finds_opinions": any("opinions" in complete and term["opinions"] for complete, term in annotated),
+            "finds_opinions": any("opinions" in complete and term.opinions for complete, term in annotated),
             "finds_categories": bool(names),
             "categories": listed if judged else names,
         }
@@ -345,7 +346,7 @@ class JointModel(AbsaModel):
             aspects = with_categories(aspects, [category for _, own in findings for category in own])
             found = {aspect["category"] for aspect in aspects}
             absent = list(dict.fromkeys(name for name in (*absent, *request.categories) if name not in found))
-        return prediction(request.text, aspects, absent, complete)
+        return predicted_record(request.text, aspects, absent, complete)
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)

@@ -17,7 +17,7 @@ from .inputs import Request
 from .layers import IGNORE, BiRnn, masked_softmax, mean_loss
 from .passages import token_ids, tokenize
 from .processing_man import Review, rating_labels, rating_settings, read_verdicts, with_sentiments
-from .records import NO_VERDICT, Record, prediction
+from .records import NO_VERDICT, Record, predicted_record
 from .terms import token_tensors
 from .word_vectors import WordVectorModel
 
@@ -268,7 +268,7 @@ class ManModel(WordVectorModel):
 
     def assemble(self, request: Request, findings: Sequence[Record]) -> Record:
         found = findings[0] if findings else {"not_mentioned": request.categories or []}
-        return prediction(request.text, [], [], []) | NO_VERDICT | found
+        return predicted_record(request.text, [], [], []) | NO_VERDICT | found
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)

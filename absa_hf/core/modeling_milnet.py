@@ -23,7 +23,7 @@ from .processing_milnet import (
     segment_tensors,
     with_sentiment,
 )
-from .records import NO_VERDICT, Record, prediction
+from .records import NO_VERDICT, Record, predicted_record
 from .segments import place_segments
 from .word_vectors import WordVectorModel
 
@@ -189,4 +189,4 @@ class MilnetModel(WordVectorModel):
         return read_documents(pieces, outputs, self.config)
 
     def assemble(self, request: Request, findings: Sequence[Record]) -> Record:
-        return prediction(request.text, [], [], []) | NO_VERDICT | (findings[0] if findings else {"segments": []})
+        return predicted_record(request.text, [], [], []) | NO_VERDICT | (findings[0] if findings else {"segments": []})

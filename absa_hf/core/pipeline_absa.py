@@ -188,7 +188,7 @@ class AbsaPipeline(Pipeline):
     def _needs_extractor(self) -> bool:
         return "terms" in self.model.serves and not self.model.finds_terms
 
-    def _extractor(self, given: Any) -> "AbsaPipeline":
+    def _extractor(self, given: Any) -> AbsaPipeline:
         """The pipeline that finds terms, loaded on first use."""
         if given not in self._extractors:
             way_out = "Name the terms (`terms=`, `--terms`), or a model that finds them (`extractor=`, `--extractor`)."

@@ -13,7 +13,7 @@ from .configuration_joint import JointConfig
 from .layers import IGNORE
 from .passages import Passage, token_ids
 from .processing_joint import Lesson
-from .records import Record, brief, predicted_aspect, span_of, verdict
+from .records import Record, brief, predicted_aspect, span_of
 from .terms import token_tensors
 from .words import fold
 
@@ -104,7 +104,7 @@ def read_categories(
         (start, end), least = passage.tokens.characters(passage.first, passage.end), passage.least(threshold)
         found.append(
             [
-                predicted_aspect(category=name, **verdict(labels, scores[row][column]))
+                predicted_aspect(labels, scores[row][column], (0, 0), name)
                 | {"context": {"start": start, "end": end}, "detection_score": chances[row][column]}
                 | {"terms": [span_of(term) for index, term in terms[row].items() if tied[index][column]]}
                 for name, words in (passage.categories or {}).items()

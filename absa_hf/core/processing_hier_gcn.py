@@ -29,6 +29,5 @@ def read_categories(
     ):
         start, end = sentences[row].tokens.characters(sentences[row].first, sentences[row].end)
         judged = verdict(labels, own) | {"sentiment": labels[label], "score": own[label], "detection_score": chance}
-        context = {"start": start, "end": end}
-        aspects[row].append(predicted_aspect(category=config.categories[category], context=context, **judged))
+        aspects[row].append(predicted_aspect(labels, own, (start, end), config.categories[category]) | judged)
     return aspects

@@ -11,9 +11,10 @@ from torch.nn import functional
 from transformers import PreTrainedTokenizerBase
 
 from .configuration_joint import JointConfig
+from .gold import gold_terms, masked_spans
 from .layers import IGNORE
 from .passages import Passage
-from .records import Record, gold_terms, masked_spans
+from .records import Record
 from .tagging import BEGIN, tag_labels, without_overlaps
 from .terms import judged_aspect, padded, token_tensors
 from .words import Span
@@ -49,7 +50,7 @@ def lessons(passages: Sequence[Passage], gold: Record) -> list[Lesson]:
         # The terms that begin in a window's margins are another window's to teach.
         term_tags[: passage.own.start - passage.first] = IGNORE
         term_tags[passage.own.stop - passage.first :, BEGIN] = IGNORE
-        opinions = [terms[span]["opinions"] for span in own]
+        opinions = [terms[span].opinions for span in own]
         opinion_tags = [
             tags(spans - {None}, "opinions" in gold["complete"] and None not in spans) for spans in opinions
         ]

@@ -87,7 +87,7 @@ def read_verdicts(reviews: Sequence[Review], outputs: Any, config: ManConfig) ->
         asked, aspects = review.request.categories, []
         for column, name in enumerate(config.categories):
             if asked is None or name in asked:
-                aspect = predicted_aspect(category=name, **verdict(labels, by_aspect[row][column]))
+                aspect = predicted_aspect(labels, by_aspect[row][column], (0, 0), name)
                 aspect |= {"context": {"start": 0, "end": len(review.request.text)}}
                 aspect |= {"influence": influence[row][column]}
                 if review.tokens is not None:

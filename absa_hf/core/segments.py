@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from .records import brief, with_offsets
+from .records import brief, stated_span
 from .sentences import sentence_starts
 from .words import Span, has_words
 
@@ -36,8 +36,7 @@ def place_segments(text: str, segments: Iterable[Any]) -> list[Span]:
     for segment in segments:
         words = segment.get("text") if isinstance(segment, Mapping) else segment
         if isinstance(segment, Mapping) and segment.get("start") is not None:
-            placed = with_offsets(text, segment, "text")
-            start, position = placed["start"], placed["end"]
+            start, position = stated_span(text, segment, "text")
         elif not (isinstance(words, str) and has_words(words)):
             raise ValueError(f"{brief(segment)} is no segment. Give words, or offsets as {{'start': 0, 'end': 12}}.")
         elif (start := text.find(words.strip(), position)) < 0:

@@ -37,7 +37,7 @@ def read_syntax(text: str, syntax: Any) -> Parse:
         values = np.asarray(syntax[key], np.float32)
         fits = values.shape == (len(words),) * (1 if key == "heads" else 2) and bool(np.isfinite(values).all())
         fits = fits and bool(words) and words == sorted(words) and (key != "heads" or values.max() < len(words))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         fits = False
     if not fits:
         raise ValueError(f"The `syntax` {brief(syntax)} does not fit {brief(text)}. Give {shape}.")

@@ -9,9 +9,10 @@ import torch
 from torch.nn import functional
 from transformers.utils import ModelOutput
 
+from .gold import gold_terms
 from .layers import IGNORE, mean_loss
 from .passages import Passage
-from .records import CONFLICT, Record, gold_terms, predicted_aspect, verdict
+from .records import CONFLICT, Record, predicted_aspect
 from .words import Span
 
 
@@ -88,7 +89,7 @@ def label_id(sentiment: str | None, labels: Sequence[str]) -> int:
 
 def label_tensors(records: Sequence[Record], labels: Sequence[str]) -> dict[str, torch.Tensor]:
     """The `labels` `(records, terms)` of the gold records' terms in text order, and their `term_counts`."""
-    rows = [[label_id(term["sentiment"], labels) for term in gold_terms(record).values()] for record in records]
+    rows = [[label_id(term.sentiment, labels) for term in gold_terms(record).values()] for record in records]
     return {"labels": padded(rows, IGNORE), "term_counts": torch.tensor([len(row) for row in rows])}
 
 
@@ -109,11 +110,5 @@ def supervise(
 
 def judged_aspect(passage: Passage, span: Span, labels: Sequence[str], scores: list[float], **more: Any) -> Record:
     """The aspect for the term at `span`, given the probability of each label."""
-    return predicted_aspect(
-        term=passage.tokens.text[span[0] : span[1]],
-        start=span[0],
-        end=span[1],
-        **verdict(labels, scores),
-        context=passage.context(span),
-        **more,
-    )
+    aspect = predicted_aspect(labels, scores, tuple(passage.context(span).values()))
+    return aspect | {"term": passage.tokens.text[span[0] : span[1]], "start": span[0], "end": span[1]} | more

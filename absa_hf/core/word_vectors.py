@@ -13,8 +13,8 @@ from torch.nn import functional
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from .configuration_absa import AbsaConfig
+from .gold import gold_record
 from .modeling_absa import AbsaModel
-from .records import gold_record
 from .sentences import encodable
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..core.records import CONFLICT, SENTIMENTS, brief, usual_label
+from ..core.records import CONFLICT, SENTIMENTS, brief, normalize_label
 
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "#n/a"}
 _ABSENT = {"none", "absent", "not mentioned", "not_mentioned"}
@@ -45,7 +45,7 @@ def read_sentiment(cell: Any) -> str | None:
     text = cell_text(cell)
     if re.fullmatch(r"[-+]?\d+([.,]0+)?", text):
         return str(int(re.split("[.,]", text)[0]))
-    return None if text != "-" and is_blank(text) else _SHORT.get(text.lower()) or usual_label(text)
+    return None if text != "-" and is_blank(text) else _SHORT.get(text.lower()) or normalize_label(text)
 
 
 def is_sentiment(cell: Any) -> bool:

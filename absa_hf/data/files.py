@@ -4,7 +4,6 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -26,16 +25,6 @@ class FileFormatError(ValueError):
 
     def __init__(self, source: Any, line: int | None, problem: object) -> None:
         super().__init__(f"{place(source, line)}: {problem}")
-
-
-def optional(module: str, extra: str) -> Any:
-    """A library that comes with one of the package's extras."""
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ImportError(
-            f"This needs {module}. Install the package with its `{extra}` extra, or: pip install {module}"
-        ) from None
 
 
 def check_file(path: Path) -> None:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..core.batching import windows
-from ..core.records import Record, is_placed
+from ..core.gold import is_placed
+from ..core.records import Record
 
 PASSAGE_CHARACTERS = 400
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..core.records import Record, brief, gold_record, is_masked
+from ..core.gold import gold_record, is_masked
+from ..core.records import Record, brief
 from ..core.words import PhraseFinder, fold, has_words
 from .cells import (
     SIGNED_SENTIMENTS,

@@ -12,7 +12,8 @@ from typing import Any
 
 from datasets import ClassLabel, Dataset
 
-from ..core.records import RECORD_KEYS, Record, brief, gold_record, gold_terms, is_masked
+from ..core.gold import gold_record, gold_terms, is_masked
+from ..core.records import RECORD_KEYS, Record, brief
 from ..core.sentences import encodable
 from .columns import ROLES, is_named
 from .files import FileFormatError, at_line, file_kind, numbered_lines, place
@@ -186,7 +187,7 @@ def _assume_complete(source: Any, records: list[Record]) -> None:
     aspects = (aspect for record in records for aspect in record["aspects"])
     present = {
         "terms": bool(terms),
-        "opinions": any(term["opinions"] for term in terms),
+        "opinions": any(term.opinions for term in terms),
         "categories": any(aspect.get("category") and aspect["sentiment"] for aspect in aspects)
         and not any(record["not_mentioned"] for record in records),
     }

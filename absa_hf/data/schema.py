@@ -60,7 +60,7 @@ def to_dataset(records: Sequence[Record]) -> Dataset:
 def _column(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError):  # no one type holds them all, as with the ids 7 and "7a"
+    except pa.ArrowException, OverflowError:  # no one type holds them all, as with the ids 7 and "7a"
         return pa.array([value if value is None or isinstance(value, str) else _as_text(value) for value in values])
 
 

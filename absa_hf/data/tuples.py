@@ -60,7 +60,7 @@ def _tuple_line(line: str) -> Record:
     try:
         with warnings.catch_warnings(action="ignore"):  # about a stray backslash in a term
             tuples = list(ast.literal_eval(listed))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+    except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
         raise ValueError(f"{brief(listed)} is not a list of tuples. Check its brackets and quotes.") from None
     return {"text": text, "aspects": [_tuple_aspect(text, fields) for fields in tuples]}
 

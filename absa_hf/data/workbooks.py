@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from .files import FileFormatError, RowNumber, check_file, optional
+from ..core.extras import import_extra
+from .files import FileFormatError, RowNumber, check_file
 from .jsonl import Located
 from .tables import TITLE_ROWS, filled_cells, is_title, named_rows
 
@@ -62,7 +63,7 @@ def _header(head: list[tuple[RowNumber, list[str]]], is_wanted: Callable[[str], 
 
 @contextmanager
 def _whole(path: Path) -> Iterator[None]:
-    unreadable = optional("openpyxl", "excel").utils.exceptions.InvalidFileException
+    unreadable = import_extra("openpyxl", "excel").utils.exceptions.InvalidFileException
     try:
         yield
     except (BadZipFile, KeyError, SyntaxError, unreadable) as error:
@@ -71,7 +72,7 @@ def _whole(path: Path) -> Iterator[None]:
 
 
 def _open(path: Path, formulas: bool) -> Any:
-    openpyxl = optional("openpyxl", "excel")
+    openpyxl = import_extra("openpyxl", "excel")
     check_file(path)
     with _whole(path), warnings.catch_warnings(action="ignore"):  # about styles
         return openpyxl.load_workbook(path, read_only=True, data_only=not formulas)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..core.categories import gold_categories
-from ..core.records import CONFLICT, Record, gold_terms, masked_spans, span_of, usual_label
+from ..core.gold import gold_terms, masked_spans
+from ..core.records import CONFLICT, Record, normalize_label, span_of
 from ..core.segments import place_segments
 from ..core.words import Span, fold
 
@@ -43,8 +44,8 @@ def outcomes(prediction: Record, reference: Record) -> Iterator[Outcome]:
 def _given_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
     answers = {span_of(aspect): aspect["sentiment"] for aspect in prediction["aspects"]}
     for span, term in gold_terms(reference).items():
-        if term["sentiment"] is not None:
-            yield Outcome("given_term", reference["text"][slice(*span)], term["sentiment"], answers.get(span))
+        if term.sentiment is not None:
+            yield Outcome("given_term", reference["text"][slice(*span)], term.sentiment, answers.get(span))
 
 
 def _found_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
@@ -60,11 +61,11 @@ def _found_terms(prediction: Record, reference: Record) -> Iterator[Outcome]:
     for span in sorted({*wanted, *found}):
         words, gold, answer = text[slice(*span)], wanted.get(span), found.get(span)
         yield Outcome("term", words, gold and FOUND, answer and FOUND)
-        if gold and gold["sentiment"] is None:
+        if gold and gold.sentiment is None:
             continue
-        label, answered = gold and gold["sentiment"], answer and (answer["sentiment"] or "none")
+        label, answered = gold and gold.sentiment, answer and (answer.sentiment or "none")
         yield Outcome("term_sentiment", words, label, answered)
-        gold_places, places = gold["opinions"] if gold else set(), answer["opinions"] if answer else set()
+        gold_places, places = gold.opinions if gold else set(), answer.opinions if answer else set()
         if with_opinions and None not in gold_places:
             for place in sorted(gold_places | places, key=lambda place: place or ()):
                 subject = f"{words}: {text[slice(*place)]}" if place else words
@@ -104,4 +105,4 @@ def _categories(prediction: Record, reference: Record) -> Iterator[Outcome]:
 def _segments(record: Record) -> dict[Span, str]:
     segments = record.get("segments") or []
     pairs = zip(place_segments(record["text"], segments), segments, strict=True)
-    return {span: label for span, segment in pairs if (label := usual_label(segment.get("sentiment")))}
+    return {span: label for span, segment in pairs if (label := normalize_label(segment.get("sentiment")))}

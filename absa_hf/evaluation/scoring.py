@@ -8,9 +8,10 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..core.categories import category_names, knows_absence
+from ..core.gold import gold_record, gold_terms
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record, brief, gold_record, gold_terms
+from ..core.records import Record, brief
 from ..core.stars import least_stars, polarity_label, star_polarity, star_scale
 from ..core.words import fold
 from .measures import TASKS, Cell, label_scores, task_scores

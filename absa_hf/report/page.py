@@ -14,7 +14,7 @@ FEW_REVIEWS = 5
 """A share of fewer is drawn faintly."""
 
 
-def report_page(report: "Report", top: int, title: str) -> str:
+def report_page(report: Report, top: int, title: str) -> str:
     """The page on the `top` most mentioned topics."""
     if top < 1:
         raise ValueError(f"A page on the top {top} topics would be empty. Give 1 or more.")
@@ -54,7 +54,7 @@ def _by_topic(table: pd.DataFrame, names: list[str]) -> dict[str, list[dict[Any,
     return rows
 
 
-def _comparison(report: "Report", column: str, topics: list[str]) -> dict[str, Any]:
+def _comparison(report: Report, column: str, topics: list[str]) -> dict[str, Any]:
     sizes, cells = report.sizes(column), report.groups(column)
     key, shown = sizes.columns[0], sizes.head(MOST_GROUPS)
     cells = cells[cells[key].isin(shown[key]) & cells["topic"].isin(topics)]

@@ -221,7 +221,7 @@ class Report:
         own = {} if isinstance(merge, bool) else {name: as_terms(words) for name, words in merge.items()}
         self._names = {one: one for one in terms} if merge is False else topic_names(terms, own)
         self._categories = {fold(word): name for name, words in own.items() for word in words}
-        subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"])))
+        subjects["topic"] = pd.Categorical(list(map(self._topic, subjects["category"], subjects["term"], strict=False)))
         self.complaint, *others = _complaints(set(subjects["sentiment"]), complaints)
         """The sentiment that counts as a complaint."""
         if others or self.complaint != "negative" or set(subjects["sentiment"]) - {*SENTIMENTS, CONFLICT, MIXED}:

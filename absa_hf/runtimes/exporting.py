@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
+from ..core.extras import import_extra
 from ..core.modeling_absa import AbsaModel
-from ..data.files import optional
 
 OPSET = 20
 OUTPUT = "last_hidden_state"
@@ -43,7 +43,7 @@ def check_encoder(model: AbsaModel) -> None:
 def save_encoder(model: AbsaModel, path: Path, apart: bool = False) -> None:
     """Write the graph, for any batch size and length. Its weights go in a file `apart` if told so, or if over 2 GB."""
     check_encoder(model)
-    optional("onnxscript", "onnx")
+    import_extra("onnxscript", "onnx")
     names, encoder = input_names(model), model.encoder
     examples = tuple(torch.full((2, 8), int(name != "token_type_ids")) for name in names)
     attention, exporter = encoder.config._attn_implementation, logging.getLogger("torch.onnx")
@@ -65,5 +65,5 @@ def save_encoder(model: AbsaModel, path: Path, apart: bool = False) -> None:
         encoder.set_attn_implementation(attention)
         exporter.setLevel(level)
     # The exporter notes on every node the paths of the source files that it came from.
-    optional("onnx_ir.passes.common", "onnx").ClearMetadataAndDocStringPass()(program.model)
+    import_extra("onnx_ir.passes.common", "onnx").ClearMetadataAndDocStringPass()(program.model)
     program.save(path, external_data=apart or None)

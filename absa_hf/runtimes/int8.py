@@ -14,8 +14,8 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
 from ..core.encoders import weights_hash
+from ..core.extras import import_extra
 from ..core.modeling_absa import AbsaModel
-from ..data.files import optional
 from .exporting import OUTPUT, check_encoder, input_names, save_encoder
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def _converted(model: AbsaModel) -> Path:
 
 def convert(model: AbsaModel, scratch: Path) -> Path:
     """Write the int8 graph in a new folder within `scratch`, and return that."""
-    onnx = optional("onnx", "onnx")
+    onnx = import_extra("onnx", "onnx")
     from .quantising import quantise, weight_products
 
     save_encoder(model, scratch / _GRAPH, apart=True)
@@ -112,7 +112,7 @@ def _feed(names: list[str], inputs: dict[str, torch.Tensor]) -> dict[str, np.nda
 
 def _runtime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or importing it reports to its maker
-    return optional("onnxruntime", "onnx")
+    return import_extra("onnxruntime", "onnx")
 
 
 def _session(path: Path) -> Any:

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import torch
 
+from ..core.gold import gold_record
 from ..core.modeling_absa import AbsaModel
-from ..core.records import gold_record
 from ..core.words import fold
 
 Model = TypeVar("Model", bound=AbsaModel)
 
 
-def adapt(model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -> Model:
+def adapt[Model: AbsaModel](model: Model, records: Iterable[Mapping[str, Any]], **settings: Any) -> Model:
     """A copy of a trained model, ready to train further, whose labels and categories are those of `records`.
 
     A label or a category that the model has already keeps its weights, and a new one gets fresh ones. If the records

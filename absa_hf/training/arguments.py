@@ -3,54 +3,12 @@
 import argparse
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from ..data.arguments import LabelArguments, flag, option, split_commas
+
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-
-
-def option(metavar: str, description: str, default: Any = None, **metadata: Any) -> Any:
-    """A field that is an option of the command line."""
-    return field(default=default, metadata={"metavar": metavar, "help": description, **metadata})
-
-
-def flag(description: str) -> Any:
-    """A field that is a switch."""
-    return field(default=False, metadata={"help": description})
-
-
-@dataclass
-class SourceArguments:
-    """How to open a table."""
-
-    text_column: str | None = option("NAME", "the column of reviews, if its name is not a usual one")
-    encoding: str | None = option("NAME", "of a text file, such as cp1252 or utf-16 (default: UTF-8)")
-    sheet: str | None = option("NAME", "of a workbook in which several could be meant")
-    split: str | None = option("NAME", "of a Hub dataset that has several")
-    subset: str | None = option("NAME", "of a Hub dataset that has several")
-
-    def __post_init__(self) -> None:
-        try:
-            "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"There is no encoding {self.encoding!r}. Try utf-8, cp1252 or utf-16.") from None
-
-
-@dataclass
-class LabelArguments(SourceArguments):
-    """How to read labelled data."""
-
-    term_column: str | None = option("NAME", "the column of terms")
-    category_column: str | None = option("NAME", "the column of categories")
-    sentiment_column: str | None = option("NAME", "the column of sentiments")
-    start_column: str | None = option("NAME", "the column of the terms' first characters, counted from 0")
-    end_column: str | None = option("NAME", "the column of their ends")
-    ordinal_column: str | None = option("NAME", "the column that says which occurrence of a term is meant, from 0")
-    opinion_column: str | None = option("NAME", "the column of opinion words")
-    rating_column: str | None = option("NAME", "the column of stars")
-    aspect_columns: str | None = option("A,B", "the columns that each rate a category, or `none`")
-    labels: str | None = option("0=negative,1=positive", "names for the values of the sentiment column")
-    partial: bool = flag("the data labels only some of each text's terms or categories")
 
 
 @dataclass
@@ -88,17 +46,12 @@ def setting(assignment: str) -> tuple[str, Any]:
         raise ValueError(f"{assignment!r} has no value. Write it like hops=2.")
     name = name.replace("-", "_")
     if name == "categories" and not value.startswith("["):
-        return name, listed(value)
+        return name, split_commas(value)
     try:
         parsed = json.loads(value.lower() if value in ("True", "False") else value)
     except ValueError:
         return name, value
     return name, dict(enumerate(parsed)) if name == "id2label" and isinstance(parsed, list) else parsed
-
-
-def listed(names: str) -> list[str]:
-    """The names between commas."""
-    return [name.strip() for name in names.split(",") if name.strip()]
 
 
 def parse_training(parser: Any, arguments: Sequence[str] | None = None) -> tuple[Any, ...]:

@@ -9,10 +9,11 @@ import torch
 
 from ..core.categories import gold_categories
 from ..core.configuration_joint import SCORES
+from ..core.gold import gold_record, gold_terms
 from ..core.layers import tempered
 from ..core.modeling_joint import JointModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import Record, gold_record, gold_terms, span_of
+from ..core.records import Record, span_of
 from ..core.words import fold
 from ..data.reading import as_records
 from ..evaluation.scoring import gold_question, labelled_categories
@@ -65,7 +66,7 @@ def judgements(absa: AbsaPipeline, records: Iterable[Mapping[str, Any]]) -> dict
     termed = gold if model.config.judges_terms else []
     for record, answer in zip(termed, absa([gold_question(record, model) for record in termed]), strict=True):
         for aspect, term in zip(answer["aspects"], gold_terms(record).values(), strict=True):
-            judge("term_sentiment", aspect, term["sentiment"])
+            judge("term_sentiment", aspect, term.sentiment)
 
     marked = [record for record in gold if "terms" in record["complete"] and model.finds_terms]
     for record, answer in zip(marked, absa([one["text"] for one in marked], threshold=_LEAST_DETECTION), strict=True):

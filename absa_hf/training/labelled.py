@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..core.gold import gold_terms, is_masked
 from ..core.modeling_absa import AbsaModel
-from ..core.records import CONFLICT, Record, brief, gold_terms, is_masked
+from ..core.records import CONFLICT, Record, brief
 from ..core.words import fold
+from ..data.arguments import LabelArguments, split_commas
 from ..data.columns import ROLES
 from ..data.reading import TableOptions, read_file
 from ..data.sources import opened
 from ..data.splits import hold_out, without_texts
-from .arguments import DataArguments, LabelArguments, listed
+from .arguments import DataArguments
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +30,8 @@ def read_labelled(names: Sequence[str], options: LabelArguments, architecture: t
     """The records of some files or Hub datasets."""
     columns: dict[str, Any] = {role: name for role in ROLES if (name := getattr(options, f"{role}_column"))}
     if options.aspect_columns is not None:
-        columns["aspects"] = [] if options.aspect_columns == "none" else listed(options.aspect_columns)
-    labels = [pair.partition("=") for pair in listed(options.labels or "")]
+        columns["aspects"] = [] if options.aspect_columns == "none" else split_commas(options.aspect_columns)
+    labels = [pair.partition("=") for pair in split_commas(options.labels or "")]
     if not all(name.strip() for *_, name in labels):
         raise ValueError(f"--labels {options.labels} leaves a value unnamed. Write it like 0=negative,1=positive.")
     named = {value: name.strip() for value, _, name in labels}
@@ -99,7 +101,7 @@ def label_counts(records: Sequence[Record], kind: str) -> Counter[Any]:
 
 def _labels(record: Record, kind: str) -> Iterator[Any]:
     if kind == "terms":
-        yield from (term["sentiment"] or "no sentiment" for term in gold_terms(record).values())
+        yield from (term.sentiment or "no sentiment" for term in gold_terms(record).values())
         yield from ("masked" for aspect in record["aspects"] if is_masked(aspect))
         return
     for item in [record] if kind == "reviews" else [one for one in record["aspects"] if one.get("category")]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.gold import gold_record
 from ..core.modeling_milnet import MilnetModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.processing_milnet import gated_scores
-from ..core.records import SENTIMENTS, gold_record, usual_label
+from ..core.records import SENTIMENTS, normalize_label
 from ..evaluation.scoring import gold_question
 
 _CANDIDATES = 200
@@ -19,7 +20,7 @@ def fit_thresholds(model: MilnetModel, records: Iterable[Mapping[str, Any]]) -> 
     gold = [gold_record(record) for record in records if record.get("segments")]
     answers = AbsaPipeline(model, device=model.device)([gold_question(record, model) for record in gold])
     scores = [score for answer in answers for score in gated_scores(answer["segments"], model.config.gate)]
-    labels = [usual_label(segment.get("sentiment")) for record in gold for segment in record["segments"]]
+    labels = [normalize_label(segment.get("sentiment")) for record in gold for segment in record["segments"]]
     model.config.thresholds = best_thresholds(scores, labels)
     return model.config.thresholds
 

@@ -14,9 +14,9 @@ from transformers.trainer import TRAINING_ARGS_NAME
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import EvalLoopOutput, PredictionOutput
 
+from ..core.gold import gold_record
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
-from ..core.records import gold_record
 from ..data.joining import joined_passages
 from ..data.reading import as_records
 from ..data.splits import hold_out, is_labelled

@@ -6,7 +6,7 @@ import datasets
 import evaluate
 import pyarrow
 
-from absa_hf.core.records import gold_record
+from absa_hf.core.gold import gold_record
 from absa_hf.data.schema import features
 from absa_hf.evaluation.scoring import score
 
