@@ -1,6 +1,6 @@
 """Compare ways to label MILNET's segments, on reviews that are not its test set. The defaults were chosen so.
 
-    python examples/choose_milnet_gate.py DATA MODEL...
+    python examples/recipes/choose_milnet_gate.py DATA MODEL...
 
 The labels are those of SemEval-2016's restaurant training reviews: a sentence has the polarity that all its opinions
 share, and is neutral if it has none. Sentences with both polarities are left out.

@@ -56,7 +56,7 @@ def setfit(model: AbsaModel, records: list[dict]) -> Job:
             [doc.char_span(*span, alignment_mode="expand") for span in gold_terms(record)]
             for doc, record in zip(docs, records, strict=True)
         ]
-        peer.polarity_model(docs, [[slice(span.start, span.end) for span in own] for own in spans])
+        peer.polarity_model(docs, [[slice(span.start, span.end) for span in doc_spans] for doc_spans in spans])
 
     return run
 
@@ -65,7 +65,8 @@ def pyabsa_rate(python: Path, model: AbsaModel, records: list[dict]) -> float:
     """Sentences a second, as `time_pyabsa.py` measures them."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "sentences.json")
-        path.write_text(json.dumps([[one["text"], list(gold_terms(one))] for one in records]), encoding="utf-8")
+        sentences = [[record["text"], list(gold_terms(record))] for record in records]
+        path.write_text(json.dumps(sentences), encoding="utf-8")
         command = [python.absolute(), Path(__file__).with_name("time_pyabsa.py"), model.config.encoder_name, path]
         *_, judged, rate = subprocess.check_output(command, cwd=folder, text=True).splitlines()
     print("PyABSA:", judged)
@@ -77,7 +78,7 @@ def padded_training_rate(model: AbsaModel, records: list[dict], steps: int = 3) 
     name, device = model.config.encoder_name, model.device
     with quietly():
         peer = AutoModelForSequenceClassification.from_pretrained(name, num_labels=3).to(device).train()
-    pairs = [(one["text"], one["text"][start:end]) for one in records for start, end in gold_terms(one)]
+    pairs = [(record["text"], record["text"][start:end]) for record in records for start, end in gold_terms(record)]
     options = {"padding": "max_length", "truncation": True, "max_length": PADDED_TOKENS, "return_tensors": "pt"}
     batch = AutoTokenizer.from_pretrained(name)(pairs[:TRAINING_BATCH], **options).to(device)
     optimizer, times = torch.optim.AdamW(peer.parameters(), 2e-5, fused=True), []

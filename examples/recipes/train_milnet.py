@@ -1,8 +1,8 @@
 """Train MILNET or HierNet on star ratings, and score its segments on SPOT.
 
-    python examples/train_milnet.py DATA OUT yelp --set segments=clauses
-    python examples/train_milnet.py DATA OUT yelp --set segment_encoder=transformer --lora 16 --bf16 --delta
-    python examples/train_milnet.py DATA OUT yelp --test
+    python examples/recipes/train_milnet.py DATA OUT yelp --set segments=clauses
+    python examples/recipes/train_milnet.py DATA OUT yelp --set segment_encoder=transformer --lora 16 --bf16 --delta
+    python examples/recipes/train_milnet.py DATA OUT yelp --test
 
 Training reads no segment labels, and chooses the epoch by the loss on the dev reviews' stars. `--test` gives the
 three-class macro-F1 with the model's own thresholds, and with thresholds cross-validated over ten folds of documents.

@@ -1,6 +1,6 @@
 """Time every architecture through the pipeline, the command line and training, beside its peers, on an idle machine.
 
-    python examples/benchmark.py DATA --setfit --pyabsa OTHER_ENVIRONMENT/bin/python
+    python examples/benchmarks/benchmark.py DATA --setfit --pyabsa OTHER_ENVIRONMENT/bin/python
 
 It prints Markdown tables. The sentences are those of SemEval-2014's restaurant test set that have terms.
 """
@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 
 import peers
 import torch
-from english_mix import terms_only
 from timing import COMMAND, heading, median_seconds, process_cost, row
 from transformers import PrinterCallback, TrainingArguments
 
@@ -38,18 +37,28 @@ BARE_START = (
 )
 
 
+def terms_only(record: dict) -> dict:
+    """The record without its category labels, as the benchmark asks only about terms."""
+    return {
+        "text": record["text"],
+        "aspects": [aspect | {"category": None} for aspect in record["aspects"] if aspect["term"]],
+        "not_mentioned": [],
+        "complete": [kind for kind in record["complete"] if kind != "categories"],
+    }
+
+
 class Benchmark:
     """Each public method prints one part."""
 
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.options, self.scratch = options, scratch
-        self.records = terms_only([one for one in read_file(options.data / TESTS[0]) if gold_terms(one)])
+        self.records = [terms_only(record) for record in read_file(options.data / TESTS[0]) if gold_terms(record)]
         self.texts = [record["text"] for record in self.records]
         self.english = [name for name in options.models if name.startswith("en-")]
 
     @cached_property
     def _reviews(self) -> list[str]:
-        return [one["text"] for one in read_file(self.options.data / "yelp/dev.jsonl.gz")]
+        return [record["text"] for record in read_file(self.options.data / "yelp/dev.jsonl.gz")]
 
     def _pipeline(self, name: str, runtime: str = "torch") -> AbsaPipeline:
         absa = AbsaPipeline(load_model(name), device=self.options.device, runtime=runtime)
@@ -64,15 +73,16 @@ class Benchmark:
         """Sentences a second from raw text, beside other ways to run the same encoder."""
         texts, few = self.texts, self.texts[::10]
         for name in self.english:
-            own = {runtime: self._pipeline(name, runtime) for one, runtime in self._runs() if one == name}
-            model = own["torch"].model
+            runtimes = [runtime for model_name, runtime in self._runs() if model_name == name]
+            pipelines = {runtime: self._pipeline(name, runtime) for runtime in runtimes}
+            model = pipelines["torch"].model
             stock = peers.stock_pipeline(model)
             jobs = {
                 "the bare encoder, on ready batches": peers.bare_encoder(model, texts),
                 FASTEST_PEER: partial(stock, peers.by_length(model, texts), batch_size=peers.BATCH),
             }
             singly = {"`token-classification`, one at a time": partial(stock, few)}
-            for runtime, absa in own.items():
+            for runtime, absa in pipelines.items():
                 jobs[runtime] = partial(absa, texts)
                 jobs[f"{runtime}, ten categories"] = partial(absa, texts, categories=CATEGORIES)
                 singly[f"{runtime}, one at a time"] = lambda absa=absa: [absa(text) for text in few]
@@ -93,10 +103,10 @@ class Benchmark:
     def accuracy(self) -> None:
         """What int8 costs in term + sentiment F1."""
         heading("Term + sentiment F1", "Restaurants", "Laptops")
-        sets = [terms_only(read_file(self.options.data / path)) for path in TESTS]
+        sets = [[terms_only(record) for record in read_file(self.options.data / path)] for path in TESTS]
         for name, runtime in (run for run in self._runs() if run[0] in self.english):
             absa = self._pipeline(name, runtime)
-            scores = [score(absa([one["text"] for one in gold]), gold)["term_sentiment_f1"] for gold in sets]
+            scores = [score(absa([record["text"] for record in gold]), gold)["term_sentiment_f1"] for gold in sets]
             row(f"`{name}`, {runtime}", *(f"{100 * value:.2f}" for value in scores))
 
     def interfaces(self) -> None:
@@ -106,7 +116,7 @@ class Benchmark:
         for name, runtime in self._runs():
             absa, few = self._pipeline(name, runtime), self.texts[::20]
             jobs = {
-                "one": lambda absa=absa, few=few: [absa(text) for text in few],
+                "singly": lambda absa=absa, few=few: [absa(text) for text in few],
                 "many": partial(absa, self.texts[::2]),
             }
             seconds = median_seconds(jobs, 1)
@@ -124,7 +134,8 @@ class Benchmark:
                 len(reviews) / seconds["reviews"],
                 len(reviews) / (seconds["whole"] - start),
             )
-            row(f"`{name}`" + ", int8" * (runtime == "int8"), 1000 * seconds["one"] / len(few), *rates, start, peak)
+            title = f"`{name}`, int8" if runtime == "int8" else f"`{name}`"
+            row(title, 1000 * seconds["singly"] / len(few), *rates, start, peak)
         for encoder in (load_model(name).config.encoder_name for name in self.english):
             row(
                 f"transformers and `{encoder}` alone",

@@ -1,6 +1,6 @@
 """The time and peak memory of `absa-hf predict` and `absa-hf report` as a file grows. Run it on an idle Linux machine.
 
-    python examples/benchmark_jobs.py OUT 10000 1000000
+    python examples/benchmarks/benchmark_jobs.py OUT 10000 1000000
 
 The rows are the sample hotel reviews, each made distinct, with 1,000 hotels and 1,000 days. So that a million take
 minutes, `predict` runs a tiny untrained model. `report` reads what `en-small` says of the same reviews.
@@ -19,7 +19,7 @@ from transformers import BertConfig, BertModel, pipeline
 from absa_hf import JointModel, bundled, read_records
 from absa_hf.batch.writers import write_jsonl
 
-HERE = Path(__file__).parent
+EXAMPLES = Path(__file__).parent.parent
 
 
 def tiny_model(tokenizer: object, folder: Path) -> None:
@@ -27,7 +27,8 @@ def tiny_model(tokenizer: object, folder: Path) -> None:
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
     BertModel(BertConfig(vocab_size=len(tokenizer), **sizes)).save_pretrained(folder / "encoder")
     tokenizer.save_pretrained(folder / "encoder")
-    model = JointModel.from_encoder(str(folder / "encoder"), records=read_records(HERE / "labels.csv"), head_size=16)
+    records = read_records(EXAMPLES / "labels.csv")
+    model = JointModel.from_encoder(str(folder / "encoder"), records=records, head_size=16)
     model.save_pretrained(folder)
 
 
@@ -50,7 +51,7 @@ def main() -> None:
     options = parser.parse_args()
     out, absa = options.out, pipeline("absa", model=bundled("en-small"))
     tiny_model(absa.tokenizer, out / "model")
-    with (HERE / "hotel_reviews.csv").open(encoding="utf-8") as file:
+    with (EXAMPLES / "hotel_reviews.csv").open(encoding="utf-8") as file:
         samples = [absa(row["review"]) | {"stars": row["stars"]} for row in csv.DictReader(file)]
 
     for count in options.counts:

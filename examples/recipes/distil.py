@@ -1,6 +1,6 @@
 """Train `en-small`: a small model learns from the labelled sets, and from what `en-base` says of many more texts.
 
-    python examples/distil.py DATA OUT --from START --bf16
+    python examples/recipes/distil.py DATA OUT --from START --bf16
 
 `START` is a delta checkpoint over the small encoder, such as `train_english.py` writes. The teacher's answers are kept
 in `OUT`, and the result is `OUT/model`, for `tune_english.py`.

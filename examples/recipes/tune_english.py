@@ -1,6 +1,6 @@
 """Calibrate an English model and choose its thresholds, all on dev data. Only its `config.json` changes.
 
-python examples/tune_english.py DATA CHECKPOINT
+python examples/recipes/tune_english.py DATA CHECKPOINT
 """
 
 import argparse

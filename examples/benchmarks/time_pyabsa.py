@@ -1,6 +1,6 @@
 """Time PyABSA 2.4 on raw text. `benchmark.py` runs this in PyABSA's own environment.
 
-    python examples/time_pyabsa.py ENCODER SENTENCES.json
+    python examples/benchmarks/time_pyabsa.py ENCODER SENTENCES.json
 
 The file holds `[text, [[start, end], ...]]` for each sentence, and the encoder must be in the cache already. The heads
 are untrained, so the tagger's output is replaced by those terms: PyABSA does the work of a perfect extractor. The last
@@ -44,9 +44,9 @@ def main(encoder: str, path: str) -> None:
         setattr(config, name, value)
     extractor = Task.AspectExtractor((kind(body, config), config, tokenizer))
 
-    def rate(own: list) -> float:
-        gold = torch.full((len(own), config.max_seq_len), tags.index("O") + 1)
-        for row, (text, spans) in enumerate(own):
+    def rate(sample: list) -> float:
+        gold = torch.full((len(sample), config.max_seq_len), tags.index("O") + 1)
+        for row, (text, spans) in enumerate(sample):
             for start, end in spans:
                 first, stop = (len(words(text[:place])) + 1 for place in (start, end))
                 gold[row, first:stop] = tags.index("I-ASP") + 1
@@ -54,12 +54,11 @@ def main(encoder: str, path: str) -> None:
         waiting = list(torch.eye(config.num_labels)[gold].split(BATCH))
         with extractor.model.classifier.register_forward_hook(lambda *_: waiting.pop(0) if waiting else None):
             start = time.perf_counter()
-            answers = extractor.predict([text for text, _ in own], save_result=False, print_result=False)
+            answers = extractor.predict([text for text, _ in sample], save_result=False, print_result=False)
             seconds = time.perf_counter() - start
-        print(
-            "\nJudged", sum(len(one["aspect"]) for one in answers), "of", sum(len(spans) for _, spans in own), "terms"
-        )
-        return len(own) / seconds
+        judged = sum(len(answer["aspect"]) for answer in answers)
+        print("\nJudged", judged, "of", sum(len(spans) for _, spans in sample), "terms")
+        return len(sample) / seconds
 
     rate(sentences[:2])
     print(rate(sentences))

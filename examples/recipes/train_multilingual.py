@@ -1,6 +1,6 @@
 """The English recipe over a multilingual encoder, with SemEval-2016's restaurants in four more languages.
 
-    python examples/train_multilingual.py DATA OUT --bf16
+    python examples/recipes/train_multilingual.py DATA OUT --bf16
 
 It writes a delta checkpoint to `OUT/model`, chooses its thresholds on a tenth of the training sentences, and then
 scores the test sets. Categories are asked for under their English names.

@@ -1,7 +1,7 @@
 """Fine-tune `en-small` on 50 book reviews, a domain that it has not seen, beside SetFit on the same reviews.
 
-    python examples/few_labels.py DATA OUT
-    python examples/few_labels.py DATA OUT --setfit    # needs setfit, and spaCy's en_core_web_lg
+    python examples/recipes/few_labels.py DATA OUT
+    python examples/recipes/few_labels.py DATA OUT --setfit    # needs setfit, and spaCy's en_core_web_lg
 
 Ours is `absa-hf train joint --from en-small` with no setting changed, timed from the start of its process.
 """

@@ -1,6 +1,6 @@
 """Categories of a domain that no bundled model has seen, beside the `zero-shot-classification` pipeline.
 
-    python examples/zero_shot.py DATA OUT
+    python examples/recipes/zero_shot.py DATA OUT
 
 BART is asked whether each category is discussed and then, for those that are, with what sentiment. Its threshold is the
 best one on other sentences of the same domain. Its answers are slow to get, so they are kept in `OUT`.

@@ -1,7 +1,7 @@
 """Train MAN on TripAdvisor's hotel reviews, for value, rooms, cleanliness and service.
 
-python examples/train_man.py DATA OUT --delta
-python examples/train_man.py DATA OUT --test
+python examples/recipes/train_man.py DATA OUT --delta
+python examples/recipes/train_man.py DATA OUT --test
 """
 
 from pathlib import Path

@@ -1,8 +1,8 @@
 """Train Hier-GCN or a baseline on its authors' SemEval-2016 files.
 
-    python examples/train_hier_gcn.py DATA OUT restaurant --encoder google-bert/bert-base-uncased --bf16
-    python examples/train_hier_gcn.py DATA OUT restaurant --set variant=cartesian
-    python examples/train_hier_gcn.py DATA OUT restaurant --test
+    python examples/recipes/train_hier_gcn.py DATA OUT restaurant --encoder google-bert/bert-base-uncased --bf16
+    python examples/recipes/train_hier_gcn.py DATA OUT restaurant --set variant=cartesian
+    python examples/recipes/train_hier_gcn.py DATA OUT restaurant --test
 
 A tenth of the training sentences chooses the epoch and the threshold, and is left out of the graphs.
 """

@@ -1,6 +1,6 @@
 """Train `en-base`: LoRA over a base encoder, on terms, opinions and categories at once.
 
-    python examples/train_english.py DATA OUT --bf16
+    python examples/recipes/train_english.py DATA OUT --bf16
 
 The same command carries on after an interruption, and torchrun spreads it over processes. It writes a delta checkpoint
 to `OUT/model`, for `tune_english.py`, and reads no test labels.

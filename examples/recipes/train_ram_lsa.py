@@ -1,8 +1,9 @@
 """Train RAM or LSA on one benchmark, choosing the epoch on held-out training sentences.
 
-    python examples/train_ram_lsa.py DATA OUT ram restaurants --encoder google-bert/bert-base-uncased --seeds 0 1 2
-    python examples/train_ram_lsa.py DATA OUT lsa laptops --encoder FacebookAI/roberta-base --set variant=T
-    python examples/train_ram_lsa.py DATA OUT lsa laptops --test
+    python examples/recipes/train_ram_lsa.py DATA OUT ram restaurants --encoder google-bert/bert-base-uncased \\
+        --seeds 0 1 2
+    python examples/recipes/train_ram_lsa.py DATA OUT lsa laptops --encoder FacebookAI/roberta-base --set variant=T
+    python examples/recipes/train_ram_lsa.py DATA OUT lsa laptops --test
 
 A run prints its dev scores and saves `OUT/seed-N`; the same command carries on after an interruption. Only `--test`,
 which trains nothing, reads the test labels.

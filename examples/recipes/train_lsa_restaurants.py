@@ -1,6 +1,6 @@
 """Train `lsa-restaurants`: LSA_T on MiniLM, going on from the encoder of `en-small`.
 
-    python examples/train_lsa_restaurants.py DATA OUT --from START --bf16
+    python examples/recipes/train_lsa_restaurants.py DATA OUT --from START --bf16
 
 SemEval-2014 alone has too few sentences of mixed sentiment to teach so small an encoder to tell terms apart, so MAMS
 joins it, and so do sentences of Yelp reviews that `en-small` has labelled. The dev sentences are those that `en-small`

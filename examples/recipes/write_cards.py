@@ -1,6 +1,6 @@
 """Score the bundled models on their test sets, and write their cards.
 
-python examples/write_cards.py DATA model_cards [NAME...]
+python examples/recipes/write_cards.py DATA model_cards [NAME...]
 """
 
 import argparse
