@@ -30,6 +30,7 @@ TRAINING = {
     "man-hotels": "tripadvisor/dev.jsonl.gz",
     "milnet-yelp": "yelp/dev.jsonl.gz",
 }
+BARE_ENCODER = "the bare encoder, on ready batches"
 FASTEST_PEER = "`token-classification`, sorted, batches of 32"
 BARE_START = (
     "import sys; from transformers import AutoModel, AutoTokenizer; "
@@ -78,7 +79,7 @@ class Benchmark:
             model = pipelines["torch"].model
             stock = peers.stock_pipeline(model)
             jobs = {
-                "the bare encoder, on ready batches": peers.bare_encoder(model, texts),
+                BARE_ENCODER: peers.bare_encoder(model, texts),
                 FASTEST_PEER: partial(stock, peers.by_length(model, texts), batch_size=peers.BATCH),
             }
             singly = {"`token-classification`, one at a time": partial(stock, few)}
@@ -93,12 +94,12 @@ class Benchmark:
                 rates["SetFit"] = len(slow) / median_seconds({"": peers.setfit(model, slow)}, 1)[""]
             if self.options.pyabsa:
                 rates["PyABSA"] = peers.pyabsa_rate(self.options.pyabsa, model, slow)
-            against = [peer for peer in (next(iter(jobs)), FASTEST_PEER, "PyABSA") if peer in rates]
-            heading(
-                f"`{name}`", "Sentences/s", *["Times bare", "Times the fastest peer", "Times PyABSA"][: len(against)]
-            )
+            baselines = {BARE_ENCODER: "the bare encoder", FASTEST_PEER: "`token-classification`"}
+            if self.options.pyabsa:
+                baselines["PyABSA"] = "PyABSA"
+            heading(f"`{name}`", "Sentences/s", *(f"Relative to {title}" for title in baselines.values()))
             for job, rate in rates.items():
-                row(job, rate, *(rate / rates[peer] for peer in against))
+                row(job, rate, *(rate / rates[baseline] for baseline in baselines))
 
     def accuracy(self) -> None:
         """What int8 costs in term + sentiment F1."""
@@ -145,7 +146,7 @@ class Benchmark:
 
     def growth(self) -> None:
         """How much longer ten times the input takes."""
-        heading("Time for ten times as much", "Texts", "One text's length")
+        heading("Model", "Ten times as many texts", "One text ten times as long")
         for name in self.english:
             absa, count = self._pipeline(name), 8 if name == "en-base" else 40
             reviews = self._reviews[:count]
@@ -156,7 +157,7 @@ class Benchmark:
 
     def training(self) -> None:
         """One epoch of `AbsaTrainer` over all the weights, in fp32."""
-        heading("Training", "Records/s", "Terms/s", "Times one padded pass for each term")
+        heading("Training", "Records/s", "Terms/s", "Relative to one padded input per term")
         for name in self.options.models:
             model = load_model(name).to(self.options.device)
             records = read_file(self.options.data / TRAINING[name]) if name in TRAINING else self.records

@@ -7,6 +7,7 @@ are untrained, so the tagger's output is replaced by those terms: PyABSA does th
 line printed is sentences a second.
 """
 
+import argparse
 import json
 import os
 import sys
@@ -65,4 +66,8 @@ def main(encoder: str, path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("encoder")
+    parser.add_argument("sentences")
+    options = parser.parse_args()
+    main(options.encoder, options.sentences)
