@@ -41,7 +41,8 @@ def reviews():
         terms = draw.choices(["room", "room", "Rooms", "staff", "staff", "employees"], k=draw.randrange(4))
         mentions = [(term, draw.choice(["positive", "negative", "neutral"])) for term in terms]
         bad = draw.random() < (0.7 if month > 6 else 0.1)
-        mentions += [("breakfast", "negative" if bad else "positive")] * (index % 5 > 0)
+        if index % 5 > 0:
+            mentions.append(("breakfast", "negative" if bad else "positive"))
         stars = draw.choice([1, 2] if bad else [4, 5])
         records.append(said(*mentions, hotel=draw.choice(["007", "7", ""]), date=f"2025-{month:02}-15", stars=stars))
     return records
@@ -51,8 +52,8 @@ def verdicts(record):
     feelings = defaultdict(set)
     for aspect in record["aspects"]:
         feelings[TOPIC_OF[aspect["term"]]].add(aspect["sentiment"])
-    strong = {topic: own - {"neutral"} or own for topic, own in feelings.items()}
-    return {topic: "mixed" if len(own) > 1 else own.pop() for topic, own in strong.items()}
+    strong = {topic: labels - {"neutral"} or labels for topic, labels in feelings.items()}
+    return {topic: "mixed" if len(labels) > 1 else labels.pop() for topic, labels in strong.items()}
 
 
 def test_counts_equal_an_independent_count(reviews):
@@ -64,7 +65,9 @@ def test_counts_equal_an_independent_count(reviews):
     ]:
         expected = Counter((key(record), *pair) for record in reviews for pair in verdicts(record).items())
         rows = table.to_dict("records")
-        assert expected == Counter({(r[column], r["topic"], one): r[one] for r in rows for one in report.labels})
+        assert expected == Counter(
+            {(row[column], row["topic"], label): row[label] for row in rows for label in report.labels}
+        )
         assert table["reviews"].sum() == expected.total()
     assert report.sizes()["reviews"].sum() == report.count == 600
     mentions = Counter(aspect["term"].lower() for record in reviews for aspect in record["aspects"])
@@ -74,7 +77,7 @@ def test_counts_equal_an_independent_count(reviews):
 
 def test_the_interval_is_wilsons():
     row = Report([said(("bed", "negative"))] * 2 + [said(("bed", "positive"))] * 8).topics().iloc[0]
-    assert [row[f"negative_{one}"] for one in ("share", "low", "high")] == pytest.approx(
+    assert [row[f"negative_{part}"] for part in ("share", "low", "high")] == pytest.approx(
         [0.2, 0.0567, 0.5098], abs=1e-4
     )
 
@@ -84,18 +87,18 @@ def test_it_finds_what_gets_worse_and_what_costs_stars(reviews):
     changes = dict(report.changes()[["topic", "change"]].to_numpy())
     assert changes == {"breakfast": "rising", "room": "no clear change", "staff": "no clear change"}
     worst = report.ratings().iloc[0]
-    stars = pd.Series([one["stars"] for one in reviews])
-    complains = pd.Series([verdicts(one).get("breakfast") == "negative" for one in reviews])
+    stars = pd.Series([record["stars"] for record in reviews])
+    complains = pd.Series([verdicts(record).get("breakfast") == "negative" for record in reviews])
     assert (worst["topic"], worst["complaints"]) == ("breakfast", complains.sum())
     assert [worst["stars"], worst["other_stars"]] == pytest.approx([stars[complains].mean(), stars[~complains].mean()])
 
 
 def test_quotes_are_the_reviews_own_words(reviews):
     quotes = Report(reviews).quotes().to_dict("records")
-    assert {one["topic"] for one in quotes} == set(TOPIC_OF.values())
-    for one in quotes:
-        assert TOPIC_OF[one["term"]] == one["topic"]
-        assert one["before"] + one["term"] + one["after"] in reviews[one["review"] - 1]["text"]
+    assert {quote["topic"] for quote in quotes} == set(TOPIC_OF.values())
+    for quote in quotes:
+        assert TOPIC_OF[quote["term"]] == quote["topic"]
+        assert quote["before"] + quote["term"] + quote["after"] in reviews[quote["review"] - 1]["text"]
 
 
 def test_forms_and_synonyms_are_merged_and_other_words_are_not():
@@ -171,7 +174,8 @@ def test_every_architecture_and_kind_of_output_gives_the_same_page(run, encoder,
     tiny_model(name, encoder).save_pretrained("model")
     columns = {"shop": ["007", "=b"] * 4, "rating": [1, 5, 4, 2] * 2, "date": pd.date_range("2025-01-01", periods=8)}
     pd.DataFrame({"text": TEXTS, **columns}).to_csv("in.csv", index=False)
-    terms, pages = "--terms wine,room,service" * (name in ("lsa", "ram")), set()
+    terms = "--terms wine,room,service" if name in ("lsa", "ram") else ""
+    pages = set()
     for kind in ("jsonl", "csv", "xlsx", "parquet"):
         assert run(f"predict in.csv --model model {terms} -o out.{kind}")[0] == 0
         status, summary, _ = run(f"report out.{kind} --by shop -o page.html --overwrite")
