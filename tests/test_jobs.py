@@ -20,7 +20,7 @@ from checks import assert_same
 from encoders import tiny_model
 from samples import TEXTS
 
-from absa_hf.batch import job, journal, writers
+from absa_hf.batch import excel, job, journal
 
 FORMULA = '=HYPERLINK("x") great wine'
 FRAME = pd.DataFrame({"id": ["007", "8", "-9"], "text": ["Café\nwine", FORMULA, ""], "score": ["a", "@b", "<r>c</r>"]})
@@ -100,7 +100,7 @@ def test_a_flat_table_keeps_every_review_and_column_and_runs_no_formula(run, kin
         rows = [{name.value: cell.value for name, cell in zip(header, row, strict=True)} for row in cells]
     else:
         rows = pd.read_parquet("out.parquet").fillna({"term": ""}).to_dict("records")
-    guard = "'" * (kind == "csv")
+    guard = "'" if kind == "csv" else ""
     assert [(int(row["row"]), row["id"], row["text"] or "", row["input_score"], row["term"] or "") for row in rows] == [
         (1, "007", "Café\nwine", "a", "wine"),
         (2, "8", guard + FORMULA, guard + "@b", "great"),
@@ -123,7 +123,7 @@ def test_types_come_through_parquet_and_mixed_ones_become_text(run):
 
 
 def test_excels_limits_lose_nothing(run, monkeypatch):
-    monkeypatch.setattr(writers, "EXCEL_ROWS", 3)
+    monkeypatch.setattr(excel, "EXCEL_ROWS", 3)
     Path("a.txt").write_text("wine\n" * 5)
     run("predict a.txt --model MODEL --terms wine -o out.xlsx")
     assert [sheet.max_row for sheet in openpyxl.load_workbook("out.xlsx")] == [3, 3, 2]

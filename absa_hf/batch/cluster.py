@@ -1,85 +1,108 @@
-"""Answering a job's chunks on Ray Data."""
+"""Predicting a job's chunks on Ray Data."""
 
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 from unittest import mock
 
 from ..checkpoints.loading import load_model
-from ..core.batching import windows
 from ..core.extras import import_extra
+from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
-from .job import Answerer, model_digest
+from .job import Chunk, ChunkPredictor, model_digest
 
-_CHUNKS_PER_WORKER = 64  # in memory at once; minutes of work, beside the seconds that workers take to start
+# This many chunks for each worker are in memory at once. They are minutes of work, and workers start in seconds.
+_CHUNKS_PER_WORKER = 64
+
+
+class ModelReference(NamedTuple):
+    """The name by which a worker loads a model, and the digest that the model has to have."""
+
+    name: str
+    digest: str
 
 
 class Worker:
-    """One copy of the pipeline. It loads the models by name, and checks that they are the job's own."""
+    """One copy of the pipeline. It loads the models by name, and checks that they are the same as the job's."""
 
-    def __init__(self, models: dict[str, tuple[str, str]], asked: dict[str, Any], runtime: str) -> None:
-        loaded = {role: load_model(name) for role, (name, _) in models.items()}
-        for role, (name, digest) in models.items():
-            if model_digest(loaded[role]) != digest:
+    def __init__(self, references: Mapping[str, ModelReference], options: dict[str, Any], runtime: str) -> None:
+        models = {role: load_model(reference.name) for role, reference in references.items()}
+        for role, (name, digest) in references.items():
+            if model_digest(models[role]) != digest:
                 raise ValueError(f"This machine's {name} is not the job's. Give every machine the same model.")
-        self.absa = AbsaPipeline(loaded.pop("model"), runtime=runtime, **asked | loaded)
+        model = models.pop("model")
+        self.absa = AbsaPipeline(model, runtime=runtime, **(options | models))
 
-    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+    def __call__(self, row: dict[str, str]) -> dict[str, str]:
+        """Predict one chunk. It travels as JSON, so that Ray does not fit the records to an Arrow schema."""
         return {"chunk": json.dumps(self.absa(json.loads(row["chunk"])))}
 
 
 @contextmanager
 def on_ray(
-    address: str | None, models: dict[str, tuple[str, Any]], asked: dict[str, Any], runtime: str
-) -> Iterator[Answerer]:
-    """An answerer with a worker on each GPU or, if there are none or the `runtime` is int8, on each core.
+    address: str | None, models: Mapping[str, tuple[str, AbsaModel]], options: dict[str, Any], runtime: str
+) -> Iterator[ChunkPredictor]:
+    """Connect to Ray, and yield a function that predicts chunks on its workers.
 
     Args:
-        address: Of a cluster. Without one, a Ray is started that listens on this machine's loopback alone.
-        models: The name and the loaded `model`, and the same of any `extractor`.
+        address: The address of a cluster. Without one, a Ray is started that listens on this machine's loopback alone.
+        models: Under the key `model`, and under `extractor` if there is one, the model's name and the loaded model.
+        options: The pipeline's other options.
     """
-    ray = _start(address)
+    ray = _start_ray(address)
     try:
         context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order, context.enable_progress_bars = True, False
+        context.execution_options.preserve_order = True
+        context.enable_progress_bars = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
-        resources = ray.cluster_resources()
-        workers, needs = (
-            (resources["GPU"], {"num_gpus": 1})
-            if resources.get("GPU") and runtime != "int8"
-            else (resources["CPU"], {"num_cpus": 1})
-        )
-        named = {
-            role: (str(Path(name).resolve()) if Path(name).exists() else name, model_digest(model))
-            for role, (name, model) in models.items()
-        }
+        worker_count, worker_resources = _plan_workers(ray.cluster_resources(), runtime)
+        references = {role: _reference(name, model) for role, (name, model) in models.items()}
 
-        def answer(chunks: Iterable[list[Record]]) -> Iterator[list[Record]]:
-            for group in windows(chunks, lambda _: 1, int(workers) * _CHUNKS_PER_WORKER):
-                rows = ray.data.from_items(
-                    [{"chunk": json.dumps(one)} for one in group], override_num_blocks=len(group)
+        def predict(chunks: Iterable[Chunk]) -> Iterator[list[Record]]:
+            for group in batched(chunks, worker_count * _CHUNKS_PER_WORKER, strict=False):
+                rows = [{"chunk": json.dumps(chunk)} for chunk in group]
+                predictions = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+                    Worker,
+                    fn_constructor_args=(references, options, runtime),
+                    compute=ray.data.ActorPoolStrategy(size=min(worker_count, len(rows))),
+                    **worker_resources,
                 )
-                pool = ray.data.ActorPoolStrategy(size=min(int(workers), len(group)))
-                answers = rows.map(Worker, fn_constructor_args=(named, asked, runtime), compute=pool, **needs)
-                yield from (json.loads(row["chunk"]) for row in answers.iter_rows())
+                for row in predictions.iter_rows():
+                    yield json.loads(row["chunk"])
 
-        yield answer
+        yield predict
     finally:
         ray.shutdown()
 
 
-def _start(address: str | None) -> Any:
+def _start_ray(address: str | None) -> ModuleType:
+    """Import Ray, connect to the cluster at `address` or start a local one, and return the module."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address is None:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps Ray on loopback
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
     ray = import_extra("ray", "ray")
     import_extra("ray.data", "ray")
     # Ray's API server asks cloud metadata addresses where it runs, even with usage reporting off. A job needs none.
     with mock.patch("ray._private.node.Node.start_api_server"):
         ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False)
     return ray
+
+
+def _plan_workers(resources: Mapping[str, float], runtime: str) -> tuple[int, dict[str, int]]:
+    """Return the number of workers and what each reserves: a GPU if there are any, or else a core."""
+    if resources.get("GPU") and runtime != "int8":  # int8 runs only on a CPU.
+        return int(resources["GPU"]), {"num_gpus": 1}
+    return int(resources["CPU"]), {"num_cpus": 1}
+
+
+def _reference(name: str, model: AbsaModel) -> ModelReference:
+    if Path(name).exists():  # A worker may have another working directory.
+        name = str(Path(name).resolve())
+    return ModelReference(name, model_digest(model))

@@ -1,16 +1,17 @@
 """Records as a flat table with a row for each aspect or segment, and such a table as records again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from ..core.records import RECORD_KEYS, Record
+from ..core.records import RECORD_KEYS, Offsets, Record, RecordLike, Row
 from ..data.cells import read_index
 from ..data.columns import passed_through
-from .writers import FORMULA
+from .values import FORMULA
 
-_ALWAYS = ("text", "term", "start", "end", "category", "sentiment", "score", "opinions", "context")
-_IF_ANY = (
+_FIXED_COLUMNS = ("text", "term", "start", "end", "category", "sentiment", "score", "opinions", "context")
+"""Every table has these, even if they are empty."""
+_OPTIONAL_COLUMNS = (
     "detection_score",
     "influence",
     "polarity",
@@ -19,78 +20,130 @@ _IF_ANY = (
     "predicted_rating",
     "not_mentioned",
 )
-_OURS = {"row", *_ALWAYS, *_IF_ANY}
-_SEPARATOR = "; "
+"""A table has each of these only if some row fills it."""
+_PREDICTION_COLUMNS = {"row", *_FIXED_COLUMNS, *_OPTIONAL_COLUMNS}
+_LIST_SEPARATOR = "; "
 
 
-def flat_rows(number: int, record: Record, columns: Record) -> Iterator[Record]:
-    """The rows of one review, each with its number and the input's other `columns`. There is at least one."""
+def flat_rows(number: int, record: Record, columns: Mapping[str, Any]) -> Iterator[Row]:
+    """Yield the rows of one review: one for each aspect and segment, or a single row if it has neither.
+
+    Every row repeats the review's `number`, its text and the input's other `columns`.
+    """
     text = record["text"]
-    shared = {"row": number, **passed_through(columns, _OURS), "text": text}
-    if "sentiment" in record:
-        shared |= {"overall_sentiment": record["sentiment"], "overall_score": record["score"]}
-    if record.get("rating") is not None:
-        shared["predicted_rating"] = record["rating"]
-    if record["not_mentioned"]:
-        shared["not_mentioned"] = _SEPARATOR.join(record["not_mentioned"])
+    review_cells = _review_cells(number, record, columns)
+    # A verdict on the whole text comes with aspects that are rated on the whole text, which the row holds already.
+    shows_context = not record.get("sentiment")
     for aspect in record["aspects"]:
-        context = text[aspect["context"]["start"] : aspect["context"]["end"]]
-        own = {key: value for key, value in aspect.items() if key in _OURS}
-        opinions = _SEPARATOR.join(opinion["text"] for opinion in aspect["opinions"])
-        yield shared | own | {"opinions": opinions or None, "context": None if "influence" in aspect else context}
+        row = review_cells | {key: value for key, value in aspect.items() if key in _PREDICTION_COLUMNS}
+        row["opinions"] = _LIST_SEPARATOR.join(opinion["text"] for opinion in aspect["opinions"]) or None
+        row["context"] = text[aspect["context"]["start"] : aspect["context"]["end"]] if shows_context else None
+        yield row
     for segment in record.get("segments") or ():
-        own = {key: segment[key] for key in ("start", "end", "sentiment", "polarity")}
-        yield shared | own | {"context": segment["text"]}
+        yield review_cells | {
+            "start": segment["start"],
+            "end": segment["end"],
+            "sentiment": segment["sentiment"],
+            "polarity": segment["polarity"],
+            "context": segment["text"],
+        }
     if not (record["aspects"] or record.get("segments")):
-        yield shared
+        yield review_cells
 
 
 def column_order(found: list[str]) -> list[str]:
-    """The row's number, the input's columns, and then ours."""
-    return ["row", *(name for name in found if name not in _OURS), *_ALWAYS, *(one for one in _IF_ANY if one in found)]
+    """Return the columns of a flat table in order: the review's number, the input's columns, the predictions."""
+    input_columns = [name for name in found if name not in _PREDICTION_COLUMNS]
+    optional_columns = [name for name in _OPTIONAL_COLUMNS if name in found]
+    return ["row", *input_columns, *_FIXED_COLUMNS, *optional_columns]
 
 
-def flat_records(rows: Iterable[Record], guarded: bool) -> Iterator[Record]:
-    """What a report needs of the records that a flat table was made from. In CSV, formulas are `guarded`."""
+def flat_records(rows: Iterable[RecordLike], guarded: bool) -> Iterator[RecordLike]:
+    """Yield the records that a flat table was made from, with only the keys that a report needs.
 
-    def cell(value: Any) -> Any:
-        if guarded and value.startswith("'") and FORMULA.match(value[1:]):
-            return value[1:]
-        return None if value == "" else value
-
-    seen: set[Any] = set()
-    for number, group in groupby(rows, key=lambda row: row["row"]):
+    Args:
+        guarded: Whether the table is CSV, in which an apostrophe was put before each formula.
+    """
+    seen: set[object] = set()
+    for number, review_rows in groupby(rows, key=lambda row: row["row"]):
         if number in seen:
             raise ValueError(f"The rows of review {number} are not together. Sort the table by its column `row`.")
         seen.add(number)
-        own = [{name: cell(value) for name, value in row.items()} for row in group]
-        first, text = own[0], str(own[0]["text"] or "")
-        columns = {name: value for name, value in first.items() if name not in _OURS}
-        record = {
-            "text": text,
-            "sentiment": first.get("overall_sentiment"),
-            "score": _number(first.get("overall_score")),
-        }
-        items = [_item(text, row) for row in own if row["sentiment"] is not None]
-        record["aspects"] = [item for item in items if "polarity" not in item]
-        record["segments"] = [item for item in items if "polarity" in item]
-        yield record | passed_through(columns, RECORD_KEYS)
+        yield _read_record([_restore_cells(row, guarded) for row in review_rows])
 
 
-def _number(cell: Any) -> float:
-    return float(str(cell or 0).replace(",", "."))  # as Excel saves it in much of the world
+def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Row:
+    """Return the cells that are the same in all rows of a review."""
+    cells: Row = {"row": number, **passed_through(columns, _PREDICTION_COLUMNS), "text": record["text"]}
+    if "sentiment" in record:
+        cells["overall_sentiment"] = record["sentiment"]
+        cells["overall_score"] = record["score"]
+    if record.get("rating") is not None:
+        cells["predicted_rating"] = record["rating"]
+    if record["not_mentioned"]:
+        cells["not_mentioned"] = _LIST_SEPARATOR.join(record["not_mentioned"])
+    return cells
 
 
-def _item(text: str, row: Record) -> Record:
-    item: Record = {key: None if row[key] is None else str(row[key]) for key in ("term", "category", "sentiment")}
-    item |= {
-        "start": read_index(row.get("start")),
-        "end": read_index(row.get("end")),
-        "score": _number(row.get("score")),
+def _restore_cells(row: RecordLike, guarded: bool) -> Row:
+    """Copy a row, with None for each empty cell and without the apostrophes that guard formulas."""
+    restored = dict(row)
+    for name, cell in row.items():
+        if cell == "":
+            restored[name] = None
+        elif guarded and cell.startswith("'") and FORMULA.match(cell[1:]):
+            restored[name] = cell[1:]
+    return restored
+
+
+def _read_record(rows: list[Row]) -> RecordLike:
+    first = rows[0]
+    text = str(first["text"] or "")
+    overall = {"sentiment": first.get("overall_sentiment"), "score": _read_number(first.get("overall_score"))}
+    aspects, segments = [], []
+    for row in rows:
+        if row["sentiment"] is None:
+            continue
+        item = _read_item(row)
+        if row.get("polarity") is not None:  # Only a segment has one.
+            item["polarity"] = _read_number(row["polarity"])
+            segments.append(item)
+        else:
+            item["opinions"] = _read_opinions(row.get("opinions"))
+            item["context"] = _find_context(text, str(row["context"] or text), item["end"])
+            aspects.append(item)
+    input_columns = {name: cell for name, cell in first.items() if name not in _PREDICTION_COLUMNS}
+    return {
+        "text": text,
+        **overall,
+        "aspects": aspects,
+        "segments": segments,
+        **passed_through(input_columns, RECORD_KEYS),
     }
-    if row.get("polarity") is not None:
-        return item | {"polarity": _number(row["polarity"])}
-    context = str(row["context"] or text)
-    start = max(text.find(context, max((item["end"] or 0) - len(context), 0)), 0)
-    opinions = [{"text": words} for words in str(row.get("opinions") or "").split(_SEPARATOR) if words]
-    return item | {"opinions": opinions, "context": {"start": start, "end": start + len(context)}}
+
+
+def _read_item(row: Row) -> dict[str, Any]:
+    """Return the keys that are read in the same way for an aspect and for a segment."""
+    item: dict[str, Any] = {}
+    for key in ("term", "category", "sentiment"):
+        item[key] = None if row[key] is None else str(row[key])
+    item["start"] = read_index(row.get("start"))
+    item["end"] = read_index(row.get("end"))
+    item["score"] = _read_number(row.get("score"))
+    return item
+
+
+def _read_number(cell: object) -> float:
+    """Read a number, which Excel may have saved again with a decimal comma. An empty cell is 0."""
+    return float(str(cell or 0).replace(",", "."))
+
+
+def _read_opinions(cell: object) -> list[dict[str, str]]:
+    return [{"text": words} for words in str(cell or "").split(_LIST_SEPARATOR) if words]
+
+
+def _find_context(text: str, context: str, term_end: int | None) -> Offsets:
+    """Return the offsets of the first occurrence of `context` that reaches the end of the term."""
+    earliest_start = max((term_end or 0) - len(context), 0)
+    start = max(text.find(context, earliest_start), 0)
+    return {"start": start, "end": start + len(context)}

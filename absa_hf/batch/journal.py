@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..core.records import Record
-from .writers import json_line
+from .values import json_line
 
 FORMAT_VERSION = 1
 
@@ -40,7 +40,7 @@ class Journal:
             ) from None
 
     def begin(self, identity: dict[str, Any], restart: bool = False) -> int:
-        """The number of chunks that an earlier run of the same job has answered."""
+        """Start or resume the journal, and return the number of chunks that an earlier run has answered."""
         identity = json.loads(json_line({"format_version": FORMAT_VERSION, **identity}))
         (self.folder / "done").unlink(missing_ok=True)
         with self.path.open("a+b") as file:
@@ -63,7 +63,7 @@ class Journal:
         self.add(identity)
         return 0
 
-    def add(self, line: Any) -> None:
+    def add(self, line: object) -> None:
         """Append a line, and wait until it is on the disk."""
         with self.path.open("ab") as file:
             file.write(json_line(line))
@@ -71,7 +71,7 @@ class Journal:
             os.fsync(file.fileno())
 
     def answers(self) -> Iterator[Record]:
-        """Every answer, in order."""
+        """Yield every saved record, in order. Its `text` is not saved, and is None."""
         with self.path.open("rb") as file:
             next(file)
             for line in file:
@@ -86,7 +86,7 @@ class Journal:
 
     @property
     def delivered(self) -> bool:
-        """Whether the output is this job's own."""
+        """Whether the file at the output's path is the one that this job wrote."""
         return (
             all(path.exists() for path in (self.folder / "done", self.path, self.output)) and not self.staged.exists()
         )
