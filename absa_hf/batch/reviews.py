@@ -1,22 +1,22 @@
 """The reviews in a file or a dataset."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ..core.records import Record
-from ..data.columns import find_column, is_named, passed_through
+from ..core.records import Row
+from ..data.aliases import Located, Source
+from ..data.columns import is_named, passed_through, require_column
 from ..data.files import FileFormatError, file_kind, numbered_lines
+from ..data.headers import has_header
 from ..data.rows import JSON_KINDS, TYPED_KINDS, read_rows, refuse_unreadable
-from ..data.tables import SEPARATORS
 
-_REQUESTS = ("terms", "syntax", "segments")
-_NAME = re.compile(r'"?(?:[A-Za-z_][\w ()/:?-]*)?"?')
+_TABLE_KINDS = (*JSON_KINDS, *TYPED_KINDS, ".csv", ".tsv")
+# The keys of a JSON row that the pipeline is given along with the text.
+_PIPELINE_KEYS = ("terms", "syntax", "segments")
 
 
 @dataclass
@@ -24,68 +24,77 @@ class Review:
     """One row of an input."""
 
     line: int
-    input: Record
-    """What the pipeline is given."""
-    columns: Record
-    """The row's other columns, under names that are free in a record."""
+    input: dict[str, Any]
+    """What the pipeline is given: the `text` and, from JSON, any `terms`, `syntax` or `segments`."""
+    columns: Row
+    """The row's other columns, renamed where they would clash with the keys of a record."""
 
 
 def read_reviews(
-    source: Any, text_column: str | None = None, encoding: str | None = None, sheet: str | None = None
+    source: Source, text_column: str | None = None, encoding: str | None = None, sheet: str | None = None
 ) -> Iterator[Review]:
-    """Stream the rows of a dataset or a file. A file of no known kind is text, with a review on each line."""
-    is_text = partial(is_named, "text", text_column)
-    if isinstance(source, Path) and file_kind(source) not in (*JSON_KINDS, *TYPED_KINDS, ".csv", ".tsv"):
-        refuse_unreadable(source)
-        if file_kind(source) == ".xml":
-            raise FileFormatError(source, None, "Reviews cannot be read from XML. Save it as CSV or JSON Lines.")
-        if not (text_column or _has_header(source, encoding, is_text)):
-            yield from _lines(source, encoding)
-            return
-    names, rows = read_rows(source, is_text, encoding, sheet)
-    column = None if names is None else find_column(source, names, "text", text_column)
-    others: set[str] = set()  # in JSON, a row may spell its text's key anew, but never take another column for it
-    for line, row in rows:
-        if names is None and column not in row:
-            fresh = [key for key in row if key not in others]
-            if column is None or any(map(is_text, fresh)):
-                column = find_column(source, fresh, "text", text_column, line)
-        # Only JSON asks row by row; in a later row, a missing key is null.
-        asked = {key: row[key] for key in _REQUESTS if key in row and key != column} if names is None else {}
-        text = row.pop(str(column), None)
-        others.update(row if names is None else ())
-        if isinstance(text, date | time | timedelta):  # which Excel makes of a review such as "10/10"
-            text = str(text)
-        yield Review(line, {"text": text, **asked}, passed_through(row))
+    """Yield the reviews of a dataset or a file, one at a time.
 
-
-def _lines(path: Path, encoding: str | None) -> Iterator[Review]:
-    waiting = []  # blank lines are kept, so that the nth record is of the nth line, except at the end of the file
-    for line, text in numbered_lines(path, encoding):
-        waiting.append(Review(line, {"text": text.removesuffix("\n")}, {}))
-        if text.strip():
-            yield from waiting
-            waiting.clear()
-
-
-def _has_header(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> bool:
-    """Whether a text file is a table all the same, as one that Excel saves with tabs is. A title may come first.
-
-    With no extension, as on standard input, a lone usual name or a row of any names is a header too.
+    A file of no known kind is read as text with a review on each line, unless it begins with a table's header.
     """
-    lines = (line for _, line in numbered_lines(path, encoding) if line.strip())
-    head, unnamed = [next(lines, "") for _ in range(4)], not file_kind(path)
-    if unnamed and is_text(head[0]) and head[0].rstrip()[-1] not in ".!?":
-        return True
-    for index, (first, second) in enumerate(pairwise(head)):
-        for separator in SEPARATORS:
-            names = first.rstrip("\n").split(separator)
-            tight = all(_NAME.fullmatch(name) for name in names)  # unlike prose, with no blank after a separator
-            short = all(len(name.split()) <= (8 if tight else 3) for name in names)
-            above = [line.strip(f"{separator}\n").count(separator) for line in head[:index]]
-            if short and 0 < len(names) - 1 <= second.count(separator):
-                if any(map(is_text, names)) and max(above, default=0) < (len(names) - 1 if tight else 1):
-                    return True
-                if unnamed and tight and not index and 2 <= len(names) - 1 == second.count(separator):
-                    return True
-    return False
+    if isinstance(source, Path) and _is_plain_text(source, text_column, encoding):
+        yield from _reviews_from_lines(source, encoding)
+        return
+    names, rows = read_rows(source, partial(is_named, "text", text_column), encoding, sheet)
+    if names is None:
+        yield from _reviews_from_objects(source, rows, text_column)
+        return
+    column = require_column(source, names, "text", text_column)
+    for line, row in rows:
+        text = _pop_text(row, column)
+        yield Review(line, {"text": text}, passed_through(row))
+
+
+def _is_plain_text(path: Path, text_column: str | None, encoding: str | None) -> bool:
+    """Return whether a file has a review on each line, and is no table. Raise an error if it can be neither."""
+    kind = file_kind(path)
+    if kind in _TABLE_KINDS:
+        return False
+    refuse_unreadable(path)
+    if kind == ".xml":
+        raise FileFormatError(path, None, "Reviews cannot be read from XML. Save it as CSV or JSON Lines.")
+    if text_column:
+        return False
+    lines = (line for _, line in numbered_lines(path, encoding))
+    return not has_header(lines, partial(is_named, "text", text_column), has_extension=bool(kind))
+
+
+def _reviews_from_lines(path: Path, encoding: str | None) -> Iterator[Review]:
+    """Yield a review for each line. Blank lines count, so that line n gives record n, except at the end of the file."""
+    pending = []
+    for line, text in numbered_lines(path, encoding):
+        pending.append(Review(line, {"text": text.removesuffix("\n")}, {}))
+        if text.strip():
+            yield from pending
+            pending.clear()
+
+
+def _reviews_from_objects(source: Source, rows: Iterable[Located[Row]], text_column: str | None) -> Iterator[Review]:
+    """Yield the reviews of rows that each have their own keys, as in JSON.
+
+    A later row may spell the text's key differently, or lack it, which makes its text None. A key that an earlier row
+    had beside its text is never taken for the text.
+    """
+    is_text = partial(is_named, "text", text_column)
+    text_key: str | None = None
+    other_keys: set[str] = set()
+    for line, row in rows:
+        if text_key is None or text_key not in row:
+            new_keys = [key for key in row if key not in other_keys]
+            if text_key is None or any(map(is_text, new_keys)):
+                text_key = require_column(source, new_keys, "text", text_column, line)
+        text = _pop_text(row, text_key)
+        other_keys.update(row)
+        pipeline_fields = {key: row[key] for key in _PIPELINE_KEYS if key in row}
+        yield Review(line, {"text": text, **pipeline_fields}, passed_through(row))
+
+
+def _pop_text(row: Row, column: str) -> object:
+    """Remove the text from a row and return it. A date, which Excel makes of a review like "10/10", becomes text."""
+    text = row.pop(column, None)
+    return str(text) if isinstance(text, date | time | timedelta) else text

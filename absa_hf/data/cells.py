@@ -1,62 +1,98 @@
 """Stars, sentiments and whole numbers, as people type them into cells."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
 
 from ..core.records import CONFLICT, SENTIMENTS, brief, normalize_label
 
-_NOTHING = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "#n/a"}
-_ABSENT = {"none", "absent", "not mentioned", "not_mentioned"}
-_STARS = re.compile(r"([-+]?\d+(?:[.,]\d{1,2}|\.\d+)?)\s*(?:(?:/|of|out of)\s*\d+(?:[.,]0)?)?[\s-]*(?:stars?|[★⭐*])?")
-SHORT_SENTIMENTS = {name[:3]: name for name in SENTIMENTS}
-SIGNED_SENTIMENTS: dict[Any, str] = dict(zip(("-1", "0", "1"), SENTIMENTS, strict=True))
-_SHORT = SHORT_SENTIMENTS | {"+": "positive"}
+SHORT_SENTIMENTS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
+SIGNED_SENTIMENTS = {"-1": "negative", "0": "neutral", "1": "positive"}
+# "-" is not among these, because it also marks an empty cell. Only the rest of its column can tell which is meant.
+_ABBREVIATIONS = SHORT_SENTIMENTS | {"+": "positive"}
+
+_EMPTY_MARKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "#n/a"}
+_ABSENT_MARKS = {"none", "absent", "not mentioned", "not_mentioned"}
+
+_EMOJI_SELECTOR = "\ufe0f"  # an invisible character that often follows ⭐
+_DRAWN_STARS = re.compile(r"[★⭐*]+☆*")
+_WRITTEN_STARS = re.compile(
+    r"([-+]?\d+(?:[.,]\d{1,2}|\.\d+)?)"  # the rating: 4, 4.5 or 4,5, but not 4,500
+    r"\s*(?:(?:/|of|out of)\s*\d+(?:[.,]0)?)?"  # the top of the scale, which is ignored
+    r"[\s-]*(?:stars?|[★⭐*])?"
+)
+_NUMERIC_LABEL = re.compile(r"([-+]?\d+)(?:[.,]0+)?")
+_INDEX = re.compile(r"(-?\d+)(?:[.,]0+)?")
 
 
-def cell_text(cell: Any) -> str:
-    """A cell without the blanks around it. 4.0, which a table makes of 4 in a column with gaps, is 4."""
-    return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+def cell_text(cell: object) -> str:
+    """Return a cell as text, without the blanks around it.
+
+    The float 4.0 gives "4", because pandas turns whole numbers into floats in a column that has gaps.
+    """
+    if cell is None:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).strip()
 
 
-def is_blank(cell: Any) -> bool:
-    """Whether a cell of labels or numbers says nothing."""
-    return cell_text(cell).lower() in _NOTHING or is_absent(cell)
+def count_filled(cells: Iterable[object]) -> int:
+    """Count the cells that hold anything but blanks."""
+    return sum(cell is not None and bool(str(cell).strip()) for cell in cells)
 
 
-def is_absent(cell: Any) -> bool:
-    """Whether a cell says that a category is not discussed."""
-    return cell_text(cell).lower() in _ABSENT
+def is_blank(cell: object) -> bool:
+    """Return whether a cell of labels or numbers is empty, or holds a stand-in such as "-" or "N/A"."""
+    text = cell_text(cell).lower()
+    return text in _EMPTY_MARKS or text in _ABSENT_MARKS
 
 
-def read_stars(cell: Any) -> float | None:
-    """The rating in 4, "4,5", "4/5", "4.0 out of 5 stars" or "★★★★☆"."""
-    text = cell_text(cell).lower().replace("\ufe0f", "")
-    if text in _NOTHING:
+def is_absent(cell: object) -> bool:
+    """Return whether a cell says that a category is not discussed, as "not mentioned" does."""
+    return cell_text(cell).lower() in _ABSENT_MARKS
+
+
+def read_stars(cell: object) -> float | None:
+    """Return the rating in a cell such as 4, "4,5", "4/5", "4.0 out of 5 stars" or "★★★★☆", or None if it is empty."""
+    text = cell_text(cell).lower().replace(_EMOJI_SELECTOR, "")
+    if text in _EMPTY_MARKS:
         return None
-    if re.fullmatch(r"[★⭐*]+☆*", text):
+    if _DRAWN_STARS.fullmatch(text):
         return float(len(text.rstrip("☆")))
-    if not (number := _STARS.fullmatch(text)):
-        raise ValueError(f"{brief(cell)} is no rating. Write a number of stars.")
-    return float(number[1].replace(",", "."))
+    if written := _WRITTEN_STARS.fullmatch(text):
+        return float(written[1].replace(",", "."))
+    raise ValueError(f"{brief(cell)} is no rating. Write a number of stars.")
 
 
-def read_sentiment(cell: Any) -> str | None:
-    """A label, with the usual ones spelt out in lower case and numbers in their shortest form."""
+def read_sentiment(cell: object) -> str | None:
+    """Return the label in a cell, or None if it is blank.
+
+    The usual sentiments are spelt out in lower case ("POS" gives "positive"), and whole numbers get their shortest
+    form ("+1.0" gives "1"). Any other label stays as it is, and so does "-".
+    """
     text = cell_text(cell)
-    if re.fullmatch(r"[-+]?\d+([.,]0+)?", text):
-        return str(int(re.split("[.,]", text)[0]))
-    return None if text != "-" and is_blank(text) else _SHORT.get(text.lower()) or normalize_label(text)
+    if number := _NUMERIC_LABEL.fullmatch(text):
+        return str(int(number[1]))
+    if is_blank(text) and text != "-":
+        return None
+    return _ABBREVIATIONS.get(text.lower()) or normalize_label(text)
 
 
-def is_sentiment(cell: Any) -> bool:
-    """Whether a cell holds one of the usual sentiments."""
+def is_sentiment(cell: object) -> bool:
+    """Return whether a cell holds negative, neutral, positive or conflict, in any accepted spelling."""
     return read_sentiment(cell) in (*SENTIMENTS, CONFLICT)
 
 
-def read_index(cell: Any) -> int | None:
-    """An offset or an ordinal."""
+def are_signed_sentiments(cells: Iterable[object]) -> bool:
+    """Return whether the cells are sentiments written as -1, 0 and 1. Both -1 and 1 have to occur."""
+    labels = {read_sentiment(cell) for cell in cells} - {None}
+    return "-1" in labels and "1" in labels and labels.issubset(SIGNED_SENTIMENTS)
+
+
+def read_index(cell: object) -> int | None:
+    """Return the whole number in a cell of offsets or ordinals, or None if it is blank."""
     if is_blank(cell):
         return None
-    if not (digits := re.fullmatch(r"(-?\d+)(?:[.,]0+)?", cell_text(cell))):
-        raise ValueError(f"{brief(cell)} is no whole number. Count from 0.")
-    return int(digits[1])
+    if number := _INDEX.fullmatch(cell_text(cell)):
+        return int(number[1])
+    raise ValueError(f"{brief(cell)} is no whole number. Count from 0.")

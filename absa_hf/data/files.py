@@ -5,38 +5,45 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
+
+from .aliases import Located, Source
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+# UTF-16 that is read as UTF-8 has a NUL beside each Latin letter. Real text has a stray one at most.
+_MAX_NUL_SHARE = 0.25
 
 
 class RowNumber(int):
-    """The place of a row in a table that has no lines."""
+    """The number of a row in a table that has no lines, such as a sheet. Messages call it "row", not "line"."""
 
 
-def place(source: Any, line: int | None = None) -> str:
-    """A file, or a table in memory, and a line or row of it."""
+def place(source: Source, line: int | None = None) -> str:
+    """Return the place that a message begins with, such as "reviews.csv, line 3" or "The table, row 2"."""
     name = str(source) if isinstance(source, Path) else "The table"
-    return f"{name}, {'row' if isinstance(line, RowNumber) else 'line'} {line}" if line else name
+    if not line:
+        return name
+    unit = "row" if isinstance(line, RowNumber) else "line"
+    return f"{name}, {unit} {line}"
 
 
 class FileFormatError(ValueError):
     """A file that cannot be read as it stands. The message names the file and, where there is one, the line."""
 
-    def __init__(self, source: Any, line: int | None, problem: object) -> None:
+    def __init__(self, source: Source, line: int | None, problem: str | Exception) -> None:
         super().__init__(f"{place(source, line)}: {problem}")
 
 
 def check_file(path: Path) -> None:
-    """Name a path at which there is no file."""
+    """Raise `FileNotFoundError` unless the path is an ordinary file."""
     if not path.is_file():
         problem = "is not an ordinary file" if path.exists() else "does not exist"
         raise FileNotFoundError(f"{path} {problem}. Give the path of a saved file.")
 
 
 @contextmanager
-def at_line(path: Any, line: int) -> Iterator[None]:
-    """Give the block's complaint about a value its place."""
+def at_line(path: Source, line: int) -> Iterator[None]:
+    """Turn a `TypeError` or `ValueError` from the block into a `FileFormatError` that names the file and line."""
     try:
         yield
     except (TypeError, ValueError) as error:
@@ -44,13 +51,13 @@ def at_line(path: Any, line: int) -> Iterator[None]:
 
 
 def file_kind(path: Path) -> str:
-    """The file's extension in lower case, looking through `.gz`."""
+    """Return the file's extension in lower case, ignoring a final `.gz`: `Reviews.CSV.gz` gives `.csv`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[TextIO]:
-    """A text file, gzipped or not, for reading."""
+    """Open a text file, gzipped or not, for reading. A wrong encoding or a damaged archive is a `FileFormatError`."""
     check_file(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
@@ -63,13 +70,13 @@ def open_text(path: Path, encoding: str | None = None, newline: str | None = Non
         raise FileFormatError(path, None, f"It is not a whole gzip file ({error}). Compress it again.") from None
 
 
-def numbered_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[tuple[int, str]]:
-    """Each line, with its ending, and its number from 1."""
+def numbered_lines(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[Located[str]]:
+    """Yield the number of each line, counted from 1, and the line with its ending."""
     with open_text(path, encoding, newline) as file:
         for number, line in enumerate(file, 1):
-            if "\0" in line and line.count("\0") * 4 > len(line):
+            if "\0" in line and line.count("\0") > _MAX_NUL_SHARE * len(line):
                 problem = (
                     "It is not plain text. Save it as UTF-8, or name its encoding, such as utf-16-le (`--encoding`)."
                 )
                 raise FileFormatError(path, number, problem)
-            yield number, line.removeprefix("\ufeff")
+            yield number, line.removeprefix("\ufeff")  # concatenated files have a byte-order mark in each part

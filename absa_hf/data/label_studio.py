@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..core.records import Record
+from .aliases import Located
 from .cells import is_sentiment
-from .columns import find_column
+from .columns import column_key, find_column
 from .files import at_line, place
-from .jsonl import Located
-from .tables import column_key
 
 logger = logging.getLogger(__name__)
 

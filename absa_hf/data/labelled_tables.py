@@ -8,6 +8,7 @@ from typing import Any
 from ..core.gold import gold_record, is_masked
 from ..core.records import Record, brief
 from ..core.words import PhraseFinder, fold, has_words
+from .aliases import Located
 from .cells import (
     SIGNED_SENTIMENTS,
     cell_text,
@@ -20,7 +21,6 @@ from .cells import (
 )
 from .columns import passed_through
 from .files import place
-from .jsonl import Located
 from .table_layout import Layout, is_signed
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from itertools import groupby
 from pathlib import Path
 
 from ..core.records import CONFLICT, SENTIMENTS, Record, brief, span_of
+from .aliases import Located
 from .cells import SIGNED_SENTIMENTS
 from .files import FileFormatError
-from .jsonl import Located
 
 PLACEHOLDER = "$T$"
 TAGGED_WORD = re.compile(r"(\S+)\s+(B-ASP|I-ASP|O)\s+(\S+)", re.IGNORECASE)

@@ -15,13 +15,15 @@ from datasets import ClassLabel, Dataset
 from ..core.gold import gold_record, gold_terms, is_masked
 from ..core.records import RECORD_KEYS, Record, brief
 from ..core.sentences import encodable
+from .aliases import Located
 from .columns import ROLES, is_named
 from .files import FileFormatError, at_line, file_kind, numbered_lines, place
-from .jsonl import Located, read_jsonl
+from .json_arrays import find_json_array
+from .jsonl import read_jsonl
 from .label_studio import is_label_studio, label_studio_rows
 from .labelled_tables import TableReader
 from .placeholders import PLACEHOLDER, TAGGED_WORD, read_atepc, read_placeholders
-from .rows import JSON_KINDS, TYPED_KINDS, json_array, read_rows, refuse_unreadable
+from .rows import JSON_KINDS, TYPED_KINDS, read_rows, refuse_unreadable
 from .schema import to_dataset
 from .semeval import read_arts, read_xml
 from .sentence_labels import CATEGORY_CELL, SPOT_HEADER, SPOT_SEGMENT, read_category_lines, read_spot
@@ -203,7 +205,7 @@ def _reader(path: Path, lines: list[str], is_text: Callable[[str], bool], encodi
     if not lines:
         raise FileFormatError(path, None, "The file is empty. Give one that holds records.")
     first, kind = lines[0], file_kind(path)
-    if kind in JSON_KINDS and json_array(path, is_text, encoding):
+    if kind in JSON_KINDS and find_json_array(path, is_text, encoding):
         return None
     if kind in (".jsonl", ".ndjson"):
         return read_jsonl

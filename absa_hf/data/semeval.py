@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ..core.records import Record, brief
+from .aliases import Located
 from .files import FileFormatError, at_line
-from .jsonl import Located
 
 _ARTS_KEYS = ("sentence", "term", "polarity", "from", "to")
 

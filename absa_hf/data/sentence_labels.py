@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.records import Record, brief
+from .aliases import Located
 from .files import FileFormatError, at_line, place
-from .jsonl import Located
 from .placeholders import named_sentiment
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,7 @@ from typing import Any
 from ..core.records import Record
 from ..core.stars import star_scale, stray_stars
 from .cells import cell_text, is_blank, is_sentiment, read_sentiment, read_stars
-from .columns import ROLES, find_column
-from .tables import column_key
+from .columns import ROLES, column_key, find_column
 
 # Words in the names of columns whose small numbers are no ratings.
 _COUNTS = re.compile(

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.records import Record, brief
+from .aliases import Located
 from .cells import SHORT_SENTIMENTS
 from .files import at_line
-from .jsonl import Located
 
 ACOS_QUAD = re.compile(r"(-?\d+),(-?\d+) +(\S+) +([012]) +(-?\d+),(-?\d+)")
 _ACOS_SENTIMENTS = {"0": "negative", "1": "neutral", "2": "positive"}
