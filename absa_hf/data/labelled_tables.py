@@ -1,16 +1,18 @@
-"""A user's table of labels as records: a row for each term or category of a text, or for each review."""
+"""Turning the rows of a user's labelled table into records. `table_layout.py` shows the two shapes of table."""
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.gold import gold_record, is_masked
-from ..core.records import Record, brief
+from ..core.records import Row, brief
 from ..core.words import PhraseFinder, fold, has_words
-from .aliases import Located
+from .aliases import Located, RawAspect, RawRecord, Source
 from .cells import (
     SIGNED_SENTIMENTS,
+    are_signed_sentiments,
     cell_text,
     is_absent,
     is_blank,
@@ -20,157 +22,304 @@ from .cells import (
     read_stars,
 )
 from .columns import passed_through
-from .files import place
-from .table_layout import Layout, is_signed
+from .files import FileFormatError, place
+from .table_layout import DEFAULT_SCALE, UNRATED_STARS, ChosenColumns, Layout, table_layout
 
 logger = logging.getLogger(__name__)
 
 _NO_TERM = ("", "null", "noaspectterm", "none", "n/a", "-")
+_OPINION_SEPARATOR = re.compile(r"\s*[;|]\s*")
+
+type LabelNames = Mapping[Any, str]
+"""The user's names for the values of a sentiment column, such as `{0: "negative", 1: "positive"}`."""
 
 
-class TableReader:
+@dataclass
+class TableOptions:
+    """How to read a labelled table. `read_records` describes the first four options."""
+
+    columns: ChosenColumns = field(default_factory=dict)
+    labels: LabelNames = field(default_factory=dict)
+    partial: bool = False
+    sheet: str | None = None
+    about: str | None = None
+    """What the model learns from: "terms", "categories" or "reviews". It decides where a table is ambiguous."""
+
+
+def table_records(
+    source: Source, names: list[str], rows: Sequence[Located[Row]], options: TableOptions
+) -> list[Located[RawRecord]]:
+    """Return the records of a labelled table, and log how its columns are read and what cannot be used."""
+    layout = table_layout(source, names, [row for _, row in rows], options.columns, options.about, bool(options.labels))
+    if layout.roles.keys() == {"text"} and not layout.categories:
+        problem = f"None of the columns {', '.join(map(brief, names))} is named like one of labels."
+        way_out = "Name it with `--term-column`, `--category-column`, `--sentiment-column` or `--rating-column`."
+        raise FileFormatError(source, None, f"{problem} {way_out}")
+
+    reader = _TableReader(source, layout, rows, options.labels)
+    reader.report_columns(names)
+    complete = [] if options.partial else reader.annotations()
+    records = reader.records(complete)
+    if records and complete:
+        reader.report(None, f"Taken to list all {' and '.join(complete)} of each text. If it does not, pass --partial.")
+    return records
+
+
+class _TableReader:
     """Makes records of a table's rows, and logs every row or cell that it cannot use."""
 
-    def __init__(self, source: Any, layout: Layout, rows: Sequence[Located], labels: Mapping[Any, str]) -> None:
-        self.source, self.layout, self.rows = source, layout, rows
-        self.spellings: dict[tuple[str, str], str] = {}
-        given = {read_sentiment(row.get(layout.roles.get("sentiment", ""))) for _, row in rows} - {None}
-        verdicts = [row.get(name) for _, row in rows for name in layout.categories]
-        self.category_labels = dict(SIGNED_SENTIMENTS) if is_signed(verdicts) else {}
-        self.category_labels |= {"-": "negative"} if "+" in map(cell_text, verdicts) else {}
-        self.category_labels |= {read_sentiment(cell): name for cell, name in labels.items()}
-        self.labels: dict[Any, str | None] = {
-            "-": "negative" if "positive" in given and "negative" not in given else None
-        }
-        if "-1" in given and given <= {"-1", "0", "1"}:
-            self.labels |= SIGNED_SENTIMENTS
-        self.labels |= {fold(read_sentiment(cell) or ""): name for cell, name in labels.items()}
-        if numbers := sorted(one for one in given - self.labels.keys() if one and one.isdecimal()):
-            message = "The labels %s stay numbers, as their order is not stated. To name them: --labels %s=negative,..."
-            self.report(None, message % (", ".join(numbers), numbers[0]))
+    def __init__(self, source: Source, layout: Layout, rows: Sequence[Located[Row]], label_names: LabelNames) -> None:
+        self.source = source
+        self.layout = layout
+        self.rows = rows
+        self.first_spellings: dict[tuple[str, str], str] = {}
+        self.category_cells = [row.get(name) for _, row in rows for name in layout.categories]
+        self.category_meanings = _category_meanings(self.category_cells, label_names)
 
-    def records(self, partial: bool) -> Iterator[Located]:
-        """In order of their first rows. Unless `partial`, they are complete for what the table has columns for."""
-        roles, records, text, complete = self.layout.roles, {}, "", self._complete(partial)
-        for line, row in self.rows:
-            cell = row.get(roles["text"])
-            if has_words(own := cell if isinstance(cell, str) else cell_text(cell)):
-                text = own
-            elif not self._goes_on(text, row):
-                self.report(line, "Not used: the row has no text.")
-                continue
-            # Copies that differ in their blanks are one text, as long as that moves no offset.
-            alike = re.sub(r"\s", " ", text.rstrip()) if "start" in roles else " ".join(text.split())
-            key = alike if self.layout.lists_aspects else line
-            if key not in records:
-                used = {*roles.values(), *self.layout.categories}
-                others = passed_through({name: cell for name, cell in row.items() if name not in used})
-                records[key] = line, {"text": text, "aspects": [], "complete": complete, **others}
-            self._add(records[key][1], line, row)
-        return iter(records.values())
+        labels = {label for _, row in rows if (label := read_sentiment(self._cell(row, "sentiment")))}
+        self.sentiment_meanings = _sentiment_meanings(labels, label_names)
+        if numbers := sorted(label for label in labels - self.sentiment_meanings.keys() if label.isdecimal()):
+            problem = f"The labels {', '.join(numbers)} stay numbers, as their order is not stated."
+            self.report(None, f"{problem} To name them: --labels {numbers[0]}=negative,...")
 
-    def report(self, line: int | None, problem: str) -> None:
-        """Tell the user."""
-        logger.warning("%s: %s", place(self.source, line), problem)
+    def report(self, line: int | None, message: str) -> None:
+        """Log a message about a line, or about the whole table."""
+        logger.warning("%s: %s", place(self.source, line), message)
 
-    def _goes_on(self, text: str, row: Record) -> bool:
-        """Whether a row with no text is of the `text` above, as below a merged cell."""
-        term, category = (cell_text(row.get(self.layout.roles.get(role, ""))) for role in ("term", "category"))
-        return bool(PhraseFinder(text).find(term) if term.lower() not in _NO_TERM else text and category)
+    def report_columns(self, names: list[str]) -> None:
+        """Log which column is read as what, and which are not read as labels."""
+        roles, categories = self.layout.roles, self.layout.categories
+        uses = [f"{brief(name)} as the {role}" for role, name in roles.items()]
+        if categories:
+            uses.append(f"{', '.join(map(brief, categories))} as categories (to choose others: --aspect-columns)")
+        self.report(None, f"Reading {len(self.rows):,} rows, with {'; '.join(uses)}.")
 
-    def _complete(self, partial: bool) -> list[str]:
-        roles, wide = self.layout.roles, self.layout.categories
-        first = next((row[name] for _, row in self.rows for name in wide if not is_blank(row.get(name))), None)
-        judged = is_sentiment(first) or read_sentiment(first) in self.category_labels
-        columns = {
+        if unused := [name for name in names if name not in self.layout.used_columns]:
+            message = f"Not read as labels: {', '.join(map(brief, unused))}."
+            if not self.layout.lists_aspects:
+                message += " If any rates a category, list all that do in --aspect-columns."
+            self.report(None, message)
+
+    def annotations(self) -> list[str]:
+        """Return which of terms, opinions and categories the table has columns for."""
+        roles = self.layout.roles
+        # Category columns count only if they hold sentiments. A guest may give stars for what the text never mentions.
+        first_cell = next((cell for cell in self.category_cells if not is_blank(cell)), None)
+        has_columns = {
             "terms": "term" in roles or "start" in roles,
             "opinions": "opinion" in roles,
-            "categories": ("category" in roles and "sentiment" in roles) or judged,  # stars are no mention
+            "categories": ("category" in roles and "sentiment" in roles) or self._is_category_sentiment(first_cell),
         }
-        return [name for name, there in columns.items() if there and not partial]
+        return [annotation for annotation, is_present in has_columns.items() if is_present]
 
-    def _add(self, record: Record, line: int, row: Record) -> None:
-        cells = {role: row.get(name) for role, name in self.layout.roles.items()}
+    def records(self, complete: list[str]) -> list[Located[RawRecord]]:
+        """Return the records in the order of their first rows, each marked as `complete` for the given annotations."""
+        roles, used_columns, lists_aspects = self.layout.roles, self.layout.used_columns, self.layout.lists_aspects
+        records: dict[Hashable, Located[RawRecord]] = {}
+        text = ""
+        for line, row in self.rows:
+            text_cell = row.get(roles["text"])
+            row_text = text_cell if isinstance(text_cell, str) else cell_text(text_cell)  # offsets count its blanks
+            if has_words(row_text):
+                text = row_text
+            elif not self._continues(text, row):
+                self.report(line, "Not used: the row has no text.")
+                continue
 
-        def attempt(read: Callable[[Any], Any], role: str, cell: Any) -> Any:
-            try:
-                return read(cell)
-            except ValueError as error:
-                self.report(line, f"The {role} is not used: {error}")
+            key = self._text_key(text) if lists_aspects else line
+            if key not in records:
+                other_columns = passed_through({name: cell for name, cell in row.items() if name not in used_columns})
+                records[key] = line, {"text": text, "aspects": [], "complete": complete, **other_columns}
+            _, record = records[key]
+            cells = {role: row.get(name) for role, name in roles.items()}
+            if lists_aspects:
+                self._add_aspect(record, line, cells)
+            else:
+                self._add_review_labels(record, line, cells, row)
+        return list(records.values())
 
-        sentiment, rating = self._sentiment(cells.get("sentiment")), attempt(self._stars, "rating", cells.get("rating"))
-        if not self.layout.lists_aspects:
-            record.update(sentiment=sentiment, rating=rating)
-            for name, category in self.layout.categories.items():
-                if verdict := attempt(self._verdict, f"cell under {brief(name)}", row.get(name)):
-                    record["aspects"].append({"category": category, **verdict})
-            if sentiment is None and is_blank(cells.get("rating")) and not record["aspects"] and not record["complete"]:
-                self.report(line, "The row has no label, and teaches nothing.")
+    def _cell(self, row: Row, role: str) -> object:
+        return row.get(self.layout.roles.get(role, ""))
+
+    def _continues(self, text: str, row: Row) -> bool:
+        """Return whether a row that has no text belongs to the `text` above it, as rows below a merged cell do."""
+        if term := _read_term(self._cell(row, "term")):
+            return bool(PhraseFinder(text).find(term))
+        return bool(text and cell_text(self._cell(row, "category")))
+
+    def _text_key(self, text: str) -> str:
+        """Return what the rows of one text share. Copies may differ in their blanks, if that moves no stated offset."""
+        if "start" in self.layout.roles:
+            return re.sub(r"\s", " ", text.rstrip())
+        return " ".join(text.split())
+
+    def _add_review_labels(self, record: RawRecord, line: int, cells: Row, row: Row) -> None:
+        """Give a record the labels of its row in a table of whole reviews. `cells` are the row's cells by role."""
+        record["sentiment"] = self._read_sentiment(cells.get("sentiment"))
+        record["rating"] = self._read_or_report(line, "rating", self._read_rating, cells.get("rating"))
+        for name, category in self.layout.categories.items():
+            if verdict := self._read_or_report(line, f"cell under {brief(name)}", self._read_verdict, row.get(name)):
+                record["aspects"].append({"category": category, **verdict})
+
+        # An unreadable rating has been reported already. In a complete record, having no aspects is itself a label.
+        has_overall_label = record["sentiment"] is not None or not is_blank(cells.get("rating"))
+        if not (has_overall_label or record["aspects"] or record["complete"]):
+            self.report(line, "The row has no label, and teaches nothing.")
+
+    def _add_aspect(self, record: RawRecord, line: int, cells: Row) -> None:
+        """Add to a record what one of its rows says in a table of aspects. `cells` are the row's cells by role."""
+        overall_rating = self._read_or_report(line, "rating", self._read_rating, cells.get("rating"))
+        if overall_rating is not None or "rating" not in record:
+            record["rating"] = overall_rating
+        aspect: RawAspect = {
+            "term": _read_term(cells.get("term")),
+            "category": self._read_category(cells.get("category")),
+            "sentiment": self._read_sentiment(cells.get("sentiment")),
+            "opinions": _read_opinions(cells.get("opinion")),
+            "rating": self._read_or_report(line, "rating", self._read_rating, cells.get("aspect rating")),
+        }
+        if aspect["category"] and not aspect["term"] and is_absent(cells.get("sentiment")):
+            record.setdefault("not_mentioned", []).append(aspect["category"])
             return
 
-        term, category = cell_text(cells.get("term")), cell_text(cells.get("category"))
-        aspect: Record = {
-            "term": None if term.lower() in _NO_TERM else term,
-            "category": None if is_blank(category) else self._spelt("category", category),
-            "sentiment": sentiment,
-            "opinions": [one for one in re.split(r"\s*[;|]\s*", cell_text(cells.get("opinion"))) if not is_blank(one)],
-        }
-        record["rating"] = record.get("rating") if rating is None else rating
-        aspect["rating"] = attempt(self._stars, "rating", cells.get("aspect rating"))
-        if aspect["category"] and not aspect["term"] and is_absent(cells.get("sentiment")):
-            return record.setdefault("not_mentioned", []).append(aspect["category"])
-        numbers = [attempt(read_index, role, cells.get(role)) for role in ("start", "end", "ordinal")]
-        aspect |= attempt(lambda _: _offsets(record["text"], aspect["term"], *numbers), "place", None) or {}
+        aspect |= self._locate_term(record["text"], aspect["term"], line, cells)
         if aspect["term"] or aspect["category"] or "start" in aspect:
-            if is_masked(gold_record({"text": record["text"], "aspects": [aspect]})["aspects"][0]):
-                count = len(PhraseFinder(record["text"]).find(term))
-                cause = f"occurs {count} times in the text; give its `start`" if count else "is not a word of the text"
-                self.report(line, f"The term is not used: {brief(term)} {cause}.")
-            elif sentiment is None and aspect.get("rating") is None and "sentiment" in cells:
-                self.report(
-                    line, f"{brief(aspect['term'] or category)} has no sentiment, and counts only as mentioned."
-                )
+            self._report_weak_aspect(record["text"], aspect, line, cells)
             record["aspects"].append(aspect)
-        elif sentiment is not None:
-            self.report(line, f"The sentiment {brief(sentiment)} is not used: the row has no term or category.")
+        elif aspect["sentiment"] is not None:
+            sentiment = brief(aspect["sentiment"])
+            self.report(line, f"The sentiment {sentiment} is not used: the row has no term or category.")
 
-    def _verdict(self, cell: Any) -> Record | None:
-        """A cell in a category's own column."""
-        if is_sentiment(cell) or read_sentiment(cell) in self.category_labels:
-            return {"sentiment": self.category_labels.get(read_sentiment(cell), read_sentiment(cell))}
-        stars, (low, high) = None if is_blank(cell) else read_stars(cell), self.layout.scale or (1, 5)
-        if stars is None or (stars < low and stars in (0, -1)):  # as exports write "not rated"
+    def _locate_term(self, text: str, term: str | None, line: int, cells: Row) -> RawAspect:
+        """Return the offsets that a row states for its term, or nothing if it states none or wrong ones."""
+        start = self._read_or_report(line, "start", read_index, cells.get("start"))
+        end = self._read_or_report(line, "end", read_index, cells.get("end"))
+        ordinal = self._read_or_report(line, "ordinal", read_index, cells.get("ordinal"))
+        try:
+            if start is not None and start >= 0:  # exports write -1 for a term that has no place
+                return _offsets_from_start(text, term, start, end)
+            if ordinal is not None and term:
+                return _offsets_from_ordinal(text, term, ordinal)
+        except ValueError as error:
+            self.report(line, f"The place is not used: {error}")
+        return {}
+
+    def _report_weak_aspect(self, text: str, aspect: RawAspect, line: int, cells: Row) -> None:
+        """Log an aspect whose term cannot be placed in the text, or whose sentiment is missing."""
+        (checked,) = gold_record({"text": text, "aspects": [aspect]})["aspects"]
+        if is_masked(checked):
+            count = len(PhraseFinder(text).find(aspect["term"]))
+            cause = f"occurs {count} times in the text; give its `start`" if count else "is not a word of the text"
+            self.report(line, f"The term is not used: {brief(aspect['term'])} {cause}.")
+        elif "sentiment" in cells and aspect["sentiment"] is None and aspect["rating"] is None:
+            name = aspect["term"] or cell_text(cells.get("category"))
+            self.report(line, f"{brief(name)} has no sentiment, and counts only as mentioned.")
+
+    def _read_or_report[Value](
+        self, line: int, description: str, read: Callable[[object], Value], cell: object
+    ) -> Value | None:
+        """Return `read(cell)`. If the cell cannot be read, log the reason and return None."""
+        try:
+            return read(cell)
+        except ValueError as error:
+            self.report(line, f"The {description} is not used: {error}")
+            return None
+
+    def _is_category_sentiment(self, cell: object) -> bool:
+        return is_sentiment(cell) or read_sentiment(cell) in self.category_meanings
+
+    def _read_verdict(self, cell: object) -> RawAspect | None:
+        """Return the sentiment or the rating in a category's column, or None if the category is not rated."""
+        if self._is_category_sentiment(cell):
+            label = read_sentiment(cell)
+            return {"sentiment": self.category_meanings.get(label, label)}
+        stars = None if is_blank(cell) else read_stars(cell)
+        low, high = self.layout.scale or DEFAULT_SCALE
+        if stars is None or (stars < low and stars in UNRATED_STARS):
             return None
         if not low <= stars <= high:
-            raise ValueError(f"{stars:g} is not on the scale of {low:g} to {high:g}.")
+            raise self._off_scale_error(stars)
         return {"rating": stars}
 
-    def _stars(self, cell: Any) -> float | None:
-        if (stars := read_stars(cell)) in self.layout.strays:
-            raise ValueError("{:g} is not on the scale of {:g} to {:g}.".format(stars, *self.layout.scale or (1, 5)))
+    def _read_rating(self, cell: object) -> float | None:
+        stars = read_stars(cell)
+        if stars is not None and stars in self.layout.strays:
+            raise self._off_scale_error(stars)
         return stars
 
-    def _sentiment(self, cell: Any) -> str | None:
+    def _off_scale_error(self, stars: float) -> ValueError:
+        low, high = self.layout.scale or DEFAULT_SCALE
+        return ValueError(f"{stars:g} is not on the scale of {low:g} to {high:g}.")
+
+    def _read_sentiment(self, cell: object) -> str | None:
         label = read_sentiment(cell)
-        return label and self.labels.get(fold(label), self._spelt("sentiment", label))
+        if label is None:
+            return None
+        return self.sentiment_meanings.get(fold(label), self._first_spelling("sentiment", label))
 
-    def _spelt(self, kind: str, name: str) -> str:
-        """A label or a category as it is first spelt."""
-        return self.spellings.setdefault((kind, fold(" ".join(name.split()))), name)
+    def _read_category(self, cell: object) -> str | None:
+        return None if is_blank(cell) else self._first_spelling("category", cell_text(cell))
+
+    def _first_spelling(self, role: str, name: str) -> str:
+        """Return a sentiment or a category as the table first spells it, so that "Food" and "food" are one."""
+        return self.first_spellings.setdefault((role, fold(" ".join(name.split()))), name)
 
 
-def _offsets(text: str, term: str | None, start: int | None, end: int | None, ordinal: int | None) -> Record:
-    if start is not None and start >= 0:
-        end = start + len(term) if term else end
-        held = text[start:end] if end else ""
-        if (term or end) and (not has_words(held) or (term and held.lower() != term.lower())):
-            raise ValueError(f"at {start} the text has {brief(held)}, so the term is looked for by its words.")
-        return {"start": start, "end": end} if held else {}
-    if ordinal is None or not term:
+def _sentiment_meanings(labels: set[str], label_names: LabelNames) -> dict[str, str | None]:
+    """Return the sentiment for each sign or number in the sentiment column, given all the `labels` in that column."""
+    # A dash is negative only where the column has positives and no other way to say negative. Otherwise it is a gap.
+    dash_is_negative = "positive" in labels and "negative" not in labels
+    meanings: dict[str, str | None] = {"-": "negative" if dash_is_negative else None}
+    if "-1" in labels and labels.issubset(SIGNED_SENTIMENTS):
+        meanings.update(SIGNED_SENTIMENTS)
+    for value, name in label_names.items():
+        meanings[fold(read_sentiment(value) or "")] = name
+    return meanings
+
+
+def _category_meanings(cells: list[object], label_names: LabelNames) -> dict[str | None, str]:
+    """Return the sentiment for each sign or number in the category columns, given all the `cells` in those."""
+    meanings: dict[str | None, str] = {}
+    if are_signed_sentiments(cells):
+        meanings.update(SIGNED_SENTIMENTS.items())
+    if "+" in map(cell_text, cells):
+        meanings["-"] = "negative"
+    for value, name in label_names.items():
+        meanings[read_sentiment(value)] = name
+    return meanings
+
+
+def _read_term(cell: object) -> str | None:
+    term = cell_text(cell)
+    return None if term.lower() in _NO_TERM else term
+
+
+def _read_opinions(cell: object) -> list[str]:
+    return [opinion for opinion in _OPINION_SEPARATOR.split(cell_text(cell)) if not is_blank(opinion)]
+
+
+def _offsets_from_start(text: str, term: str | None, start: int, end: int | None) -> RawAspect:
+    """Return checked offsets. A term's length overrides `end`, since some tools count the end inclusively."""
+    if term:
+        end = start + len(term)
+    if not end:
         return {}
-    # SetFit counts every match of the characters, even inside a word. Where that lands inside one, words were counted.
-    words, matches = PhraseFinder(text).find(term), [one.span() for one in re.finditer(re.escape(term), text)]
-    for spans in (matches, words):
-        if 0 <= ordinal < len(spans) and spans[ordinal] in words:
-            return {"term": None, "start": spans[ordinal][0], "end": spans[ordinal][1]}
+    found = text[start:end]
+    if not has_words(found) or (term and found.lower() != term.lower()):
+        raise ValueError(f"at {start} the text has {brief(found)}, so the term is looked for by its words.")
+    return {"start": start, "end": end}
+
+
+def _offsets_from_ordinal(text: str, term: str, ordinal: int) -> RawAspect:
+    """Return the offsets of one occurrence of a term, counted from 0.
+
+    SetFit counts every match of the characters, even "rice" in "price". If that count lands inside a word, the table
+    must have counted whole words instead.
+    """
+    word_spans = PhraseFinder(text).find(term)
+    character_spans = [match.span() for match in re.finditer(re.escape(term), text)]
+    for spans in (character_spans, word_spans):
+        if 0 <= ordinal < len(spans) and spans[ordinal] in word_spans:
+            start, end = spans[ordinal]
+            return {"term": None, "start": start, "end": end}  # the term is then taken from the text, as spelt there
     raise ValueError(f"{brief(term)} has no occurrence {ordinal}, counting from 0.")
