@@ -89,6 +89,11 @@ def are_signed_sentiments(cells: Iterable[object]) -> bool:
     return "-1" in labels and "1" in labels and labels.issubset(SIGNED_SENTIMENTS)
 
 
+def name_signed_sentiment(label: str) -> str:
+    """Return the word for -1, 0 or 1, which may also be written like "+1" or "1.0". Any other label stays as it is."""
+    return SIGNED_SENTIMENTS.get(label.removeprefix("+").removesuffix(".0"), label)
+
+
 def read_index(cell: object) -> int | None:
     """Return the whole number in a cell of offsets or ordinals, or None if it is blank."""
     if is_blank(cell):
