@@ -171,7 +171,7 @@ def test_a_sentence_keeps_its_review_and_out_of_scope_is_not_complete(read):
 def test_spot_gives_stars_from_one_and_placed_segments(read):
     first, second = read("spot.txt", FORMATS["spot.txt"][0])
     assert (first["text"], first["rating"], second["rating"], second["id"]) == ("Cold soup , we left .", 1, 5, "a2")
-    assert [(one["start"], one["end"], one["sentiment"]) for one in first["segments"]] == [
+    assert [(segment["start"], segment["end"], segment["sentiment"]) for segment in first["segments"]] == [
         (0, 11, "negative"),
         (12, 21, "neutral"),
     ]
@@ -288,6 +288,6 @@ def test_every_format_points_at_the_same_term(tmp_path_factory, before, term, af
     for name, content in files.items():
         (folder / name).write_text(content, encoding="utf-8")
     read = read_records([folder / name for name in files])
-    assert [(one["text"], *row[0][:3]) for one, row in zip(read, summary(read), strict=True)] == [
+    assert [(record["text"], *row[0][:3]) for record, row in zip(read, summary(read), strict=True)] == [
         (text, phrase, start, "positive")
     ] * 6

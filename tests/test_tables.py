@@ -21,12 +21,15 @@ def table(rows=ROWS, columns="text term sentiment"):
 
 
 def terms(dataset):
-    return [(one["text"], [(aspect["start"], aspect["sentiment"]) for aspect in one["aspects"]]) for one in dataset]
+    return [
+        (record["text"], [(aspect["start"], aspect["sentiment"]) for aspect in record["aspects"]]) for record in dataset
+    ]
 
 
 def categories(dataset):
     return [
-        {aspect["category"]: aspect["sentiment"] or aspect["rating"] for aspect in one["aspects"]} for one in dataset
+        {aspect["category"]: aspect["sentiment"] or aspect["rating"] for aspect in record["aspects"]}
+        for record in dataset
     ]
 
 
@@ -165,7 +168,7 @@ def test_stars_and_the_columns_that_rate_categories(caplog):
 @pytest.mark.parametrize(("last", "read"), [(4, 4), (0, None), (-1, None), (55, None)])
 def test_one_rating_does_not_move_the_scale(caplog, last, read):
     stars = [1, 2, 3, 4, 5 if read is None else 4] * 2
-    dataset = read_records(table([["a", one, 5] for one in [*stars, last]], "text stars Guest_service"))
+    dataset = read_records(table([["a", rating, 5] for rating in [*stars, last]], "text stars Guest_service"))
     assert (list(dataset["rating"]), categories(dataset)[0]) == ([*stars, read], {"Guest_service": 5})
     assert (f"row 11: The rating is not used: {last} is not on the scale" in caplog.text) == (read is None)
 
@@ -223,8 +226,8 @@ def test_label_studios_short_form_and_its_ratings():
     with pytest.raises(ValueError, match="2 regions and 1 sentiments"):
         read_records([task | {"sentiment": "Positive"}])
     result = [{"from_name": name, "value": {"rating": stars}} for name, stars in [("overall", 4), ("food", 5)]]
-    for own, expected in [(result, {"food": 5}), (result[:1], {})]:
-        dataset = read_records([{"data": {"text": SOUP}, "annotations": [{"result": own}]}])
+    for results, expected in [(result, {"food": 5}), (result[:1], {})]:
+        dataset = read_records([{"data": {"text": SOUP}, "annotations": [{"result": results}]}])
         assert (dataset[0]["rating"], categories(dataset)) == (4, [expected])
 
 
@@ -263,6 +266,9 @@ def test_label_studio_takes_no_category_for_a_sentiment_and_names_what_it_leaves
     result = [region("a", 4, 8, "labels", "Positive"), region("b", 15, 18, "labels", "Drinks")]
     result += [{"from_name": "tone", "value": {"choices": ["Calm", "Curt"]}}]
     (record,) = read_records([{"data": {"text": SOUP}, "annotations": [{"result": result}]}])
-    assert [(one["category"], one["sentiment"]) for one in record["aspects"]] == [(None, "positive"), ("Drinks", None)]
+    assert [(aspect["category"], aspect["sentiment"]) for aspect in record["aspects"]] == [
+        (None, "positive"),
+        ("Drinks", None),
+    ]
     assert "only the first is used" in caplog.text
     assert "['Calm'] for the whole text are not used" in caplog.text
