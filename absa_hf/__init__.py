@@ -1,29 +1,39 @@
 """Aspect-based sentiment analysis for the Hugging Face stack. Importing it registers the models and the pipeline."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel
+from transformers import AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .checkpoints import DEFAULT_EXTRACTOR, DEFAULT_MODEL, FOLDER, bundled
+from .core.card_text import CardText
 from .core.configuration_absa import AbsaConfig
-from .core.configuration_hier_gcn import HierGcnConfig
-from .core.configuration_joint import JointConfig
-from .core.configuration_lsa import LsaConfig
-from .core.configuration_man import ManConfig
-from .core.configuration_milnet import MilnetConfig
-from .core.configuration_ram import RamConfig
+from .core.hooks import hooks
 from .core.modeling_absa import AbsaModel
-from .core.modeling_hier_gcn import HierGcnModel
-from .core.modeling_joint import JointModel
-from .core.modeling_lsa import LsaModel
-from .core.modeling_man import ManModel
-from .core.modeling_milnet import MilnetModel
-from .core.modeling_ram import RamModel
 from .core.pipeline_absa import AbsaPipeline
+from .core.processing_absa import AbsaProcessor
+from .core.records import Aspect, Record
+from .core.registry import ARCHITECTURES as ARCHITECTURES
+from .core.registry import register_architecture
+from .core.training_policy import TrainingPolicy
 from .evaluation import metric_path
-from .report.snippets import snippets
+from .models.hier_gcn.configuration_hier_gcn import HierGcnConfig
+from .models.hier_gcn.modeling_hier_gcn import HierGcnModel
+from .models.joint.calibration import calibrate
+from .models.joint.configuration_joint import JointConfig
+from .models.joint.modeling_joint import JointModel
+from .models.lsa.configuration_lsa import LsaConfig
+from .models.lsa.modeling_lsa import LsaModel
+from .models.man.configuration_man import ManConfig
+from .models.man.modeling_man import ManModel
+from .models.milnet.configuration_milnet import MilnetConfig
+from .models.milnet.modeling_milnet import MilnetModel
+from .models.milnet.snippets import snippets
+from .models.milnet.thresholds import fit_thresholds
+from .models.ram.configuration_ram import RamConfig
+from .models.ram.modeling_ram import RamModel
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -35,11 +45,9 @@ if TYPE_CHECKING:
     from .evaluation.scoring import evaluate_model, score
     from .report.highlighting import highlight
     from .report.summary import Report
-    from .training.adapting import adapt
-    from .training.calibration import calibrate
+    from .training.adaptation import adapt
     from .training.collator import AbsaCollator
     from .training.lora import add_lora
-    from .training.thresholds import fit_thresholds
     from .training.trainer import AbsaTrainer
 
 __all__ = [
@@ -48,7 +56,10 @@ __all__ = [
     "AbsaEvaluator",
     "AbsaModel",
     "AbsaPipeline",
+    "AbsaProcessor",
     "AbsaTrainer",
+    "Aspect",
+    "CardText",
     "HierGcnConfig",
     "HierGcnModel",
     "JointConfig",
@@ -61,7 +72,9 @@ __all__ = [
     "MilnetModel",
     "RamConfig",
     "RamModel",
+    "Record",
     "Report",
+    "TrainingPolicy",
     "adapt",
     "add_lora",
     "bundled",
@@ -73,20 +86,12 @@ __all__ = [
     "metric_path",
     "read_records",
     "read_vectors",
+    "register_architecture",
     "score",
     "snippets",
     "split_by_text",
     "to_dataset",
 ]
-
-ARCHITECTURES: dict[str, type[AbsaModel]] = {
-    "joint": JointModel,
-    "lsa": LsaModel,
-    "ram": RamModel,
-    "hier-gcn": HierGcnModel,
-    "man": ManModel,
-    "milnet": MilnetModel,
-}
 
 # These need `datasets`, pandas, `peft` or the Trainer, which take seconds to import and which prediction does without.
 _LAZY = {
@@ -100,9 +105,7 @@ _LAZY = {
     "AbsaEvaluator": ".evaluation.evaluator",
     "Report": ".report.summary",
     "highlight": ".report.highlighting",
-    "adapt": ".training.adapting",
-    "calibrate": ".training.calibration",
-    "fit_thresholds": ".training.thresholds",
+    "adapt": ".training.adaptation",
     "AbsaCollator": ".training.collator",
     "add_lora": ".training.lora",
     "AbsaTrainer": ".training.trainer",
@@ -119,20 +122,21 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_LAZY})
 
 
-def _new_card(model: AbsaModel, name: str) -> Any:
-    return import_module(".training.card", __name__).model_card(model, name)
+def _imported_on_first_call(module: str, name: str) -> Callable[..., Any]:
+    return lambda *args: getattr(import_module(module, __name__), name)(*args)
 
 
-def _int8_runner(model: AbsaModel) -> Any:
-    return import_module(".runtimes.int8", __name__).Int8Runner(model)
+register_architecture("joint", JointModel)
+register_architecture("lsa", LsaModel)
+register_architecture("ram", RamModel)
+register_architecture("hier-gcn", HierGcnModel)
+register_architecture("man", ManModel)
+register_architecture("milnet", MilnetModel)
 
-
-for _model in ARCHITECTURES.values():
-    AutoConfig.register(_model.config_class.model_type, _model.config_class)
-    AutoModel.register(_model.config_class, _model)
-AbsaModel.new_card = _new_card
-AbsaPipeline.default_extractor = str(FOLDER / DEFAULT_EXTRACTOR)
-AbsaPipeline.runtimes["int8"] = _int8_runner
+hooks.default_extractor = str(FOLDER / DEFAULT_EXTRACTOR)
+hooks.new_card = _imported_on_first_call(".training.card", "model_card")
+hooks.as_records = _imported_on_first_call(".data.reading", "as_records")
+AbsaPipeline.runtimes["int8"] = _imported_on_first_call(".runtimes.int8", "Int8Runner")
 PIPELINE_REGISTRY.register_pipeline(
     "absa",
     pipeline_class=AbsaPipeline,

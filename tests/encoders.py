@@ -89,9 +89,9 @@ def tiny_model(architecture, encoder):
         "milnet": {"filters": 6},
     }
     torch.manual_seed(0)
-    own = settings.get(architecture, {})
-    return ARCHITECTURES[architecture].from_encoder(encoder, records=BY_ARCHITECTURE[architecture], dropout=0, **own)
+    chosen = settings.get(architecture, {})
+    return ARCHITECTURES[architecture].from_encoder(encoder, records=BY_ARCHITECTURE[architecture], dropout=0, **chosen)
 
 
 def questions_for(model):
-    return QUESTIONS if "terms" in model.serves else [{"text": one["text"]} for one in QUESTIONS]
+    return QUESTIONS if "terms" in model.processor.supported_inputs else [{"text": one["text"]} for one in QUESTIONS]

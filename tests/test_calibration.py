@@ -11,7 +11,7 @@ from samples import BY_ARCHITECTURE, RECORDS
 from transformers import AutoModel, pipeline
 
 import absa_hf
-from absa_hf.training.calibration import calibration_error, judgements
+from absa_hf.models.joint.calibration import calibration_error, judgements
 
 TEXTS = [record["text"] for record in RECORDS]
 NAMES = ["food", "price", "staff"]

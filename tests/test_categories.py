@@ -10,7 +10,7 @@ from samples import DISCUSSED, RECORDS, TEXTS, record
 from transformers import AutoModel, pipeline
 
 from absa_hf import AbsaTrainer, JointModel, adapt, evaluate_model, highlight, to_dataset
-from absa_hf.training.calibration import judgements
+from absa_hf.models.joint.calibration import judgements
 
 NAMES = ["food", "room", "service"]
 OF_TERM = {"curry": "food", "waiter": "service", "salad": "food", "room": "room", "service": "service", "wine": "food"}
@@ -147,7 +147,10 @@ def test_a_model_of_terms_learns_categories_from_a_table_of_them(run, absa):
         absa(TEXTS[0], categories=NAMES)
     both = adapt(absa.model, DISCUSSED)
     relabelled = [record("Hot soup, cold tea.", ("soup", "good"), ("tea", "bad"))]
-    assert (both.finds_terms, *(len(adapt(both, own).serves) for own in (RECORDS, relabelled))) == (True, 2, 1)
+    assert (
+        both.config.finds_terms,
+        *(len(adapt(both, own).processor.supported_inputs) for own in (RECORDS, relabelled)),
+    ) == (True, 2, 1)
     rows = [f'"{one["text"]}",{own["category"]},{own["sentiment"]}\n' for one in DISCUSSED for own in one["aspects"]]
     Path("a.csv").write_text("text,aspect,sentiment\n" + "".join(rows))
     status, scores, _ = run("train joint --from MODEL --train a.csv --output-dir out --max-steps 2")
@@ -169,7 +172,7 @@ def test_a_model_that_never_judged_a_term_answers_only_about_categories(encoder,
         with pytest.raises(ValueError, match="cannot serve `terms`"):
             absa(TEXTS[0], terms=["curry"])
         assert "accuracy" not in evaluate_model(model, RECORDS)
-    assert adapt(model, RECORDS).finds_terms
+    assert adapt(model, RECORDS).config.finds_terms
     model = build(encoder, DISCUSSED)
     food = [one | {"aspects": [own for own in one["aspects"] if own["category"] == "food"]} for one in DISCUSSED]
     assert adapt(model, food).config.categories == model.config.categories != ["food"]

@@ -155,7 +155,7 @@ def test_training_says_what_it_assumed_and_what_it_left_out(run, caplog, flag, f
         ("taken to list all terms and opinions" in caplog.text)
         == ("not to find any" not in caplog.text)
         == finds
-        == AutoModel.from_pretrained("out").finds_terms
+        == AutoModel.from_pretrained("out").processor.finds_terms
     )
 
 

@@ -53,3 +53,6 @@ def test_two_processes_equal_one(encoder, tmp_path):
 if __name__ == "__main__":
     for architecture in BY_ARCHITECTURE:
         train(architecture, *sys.argv[1:], 4, ddp_backend="gloo")
+    # A process that exits while gloo's threads still run is sometimes aborted, after all its work has succeeded.
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()

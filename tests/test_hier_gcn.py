@@ -9,9 +9,9 @@ from samples import DISCUSSED, TEXTS, discussed
 from transformers import AutoModel, pipeline
 
 from absa_hf import AbsaTrainer, HierGcnConfig, HierGcnModel, adapt, score
-from absa_hf.core.modeling_hier_gcn import mix
-from absa_hf.core.passages import cut_passages, tokenize
-from absa_hf.core.processing_hier_gcn import read_categories
+from absa_hf.core.inputs import Request
+from absa_hf.models.hier_gcn.modeling_hier_gcn import propagate
+from absa_hf.models.hier_gcn.processing_hier_gcn import HierGcnProcessor
 
 
 def build(encoder, records=DISCUSSED, **settings):
@@ -47,7 +47,7 @@ def test_the_graphs_are_counted_by_sentence_and_saved(encoder, tmp_path):
 
 def test_a_rare_category_sends_to_its_frequent_companion(encoder):
     records = [discussed("a", rare="positive", usual="negative")] * 9 + [discussed("b", usual="positive")] * 90
-    rare, usual = mix(build(encoder, records).category_graph, torch.eye(2))
+    rare, usual = propagate(build(encoder, records).category_graph, torch.eye(2))
     assert (usual[0], rare[1]) == (pytest.approx(0.9), pytest.approx(0.09))
 
 
@@ -130,9 +130,9 @@ def test_a_label_on_a_review_is_pooled_over_its_sentences(encoder):
     ],
 )
 def test_decoding(encoder, settings, expected):
-    sentences = cut_passages(tokenize(build(encoder).tokenizer, ["Soup."], "en")[0], None, 16, 2, 16)
-    config = HierGcnConfig(categories=["food"], **settings)
-    (found,) = read_categories(sentences, as_tensor([0.2]), as_tensor([[1, -3, 1.5]]), config)
+    processor = HierGcnProcessor(HierGcnConfig(categories=["food"], **settings), build(encoder).tokenizer)
+    (sentences,) = processor.split([Request("Soup.")])
+    (found,) = processor.decode(sentences, {"detection_logits": as_tensor([0.2]), "logits": as_tensor([[1, -3, 1.5]])})
     assert [aspect["sentiment"] for aspect in found] == expected
 
 

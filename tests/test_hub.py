@@ -10,7 +10,6 @@ import pytest
 from checks import assert_same, quiet_arguments
 from encoders import questions_for, tiny_model
 from huggingface_hub import ModelCard
-from samples import RECORDS
 from transformers import AutoModel, pipeline
 
 from absa_hf import ARCHITECTURES, AbsaTrainer, LsaModel
@@ -127,7 +126,8 @@ def test_the_cards(hub, pushed, name):
         assert (card.data.base_model, card.data.language) == ("someone/encoder", "en")
         assert all(f"| {100 * result.metric_value:.1f} |" in card.text for result in card.data.eval_results)
         assert all(
-            part in card.text for part in ("Labels:", "## Limits", "`learning_rate=", ARCHITECTURES[name].citation)
+            part in card.text
+            for part in ("Labels:", "## Limits", "`learning_rate=", ARCHITECTURES[name].card_text.citation)
         )
     assert f"`from=you/{name}-model`" in command.text
 
@@ -202,9 +202,14 @@ def test_a_resized_vocabulary_reloads(encoder, tmp_path):
         assert_same(*(pipeline("absa", model=one)("zucchini") for one in (str(tmp_path / name), model)), 1e-6)
 
 
-def test_saving_a_subclass_does_not_publish_its_file(encoder, tmp_path):
-    class Mine(LsaModel):
-        pass
-
-    Mine.from_encoder(encoder, records=RECORDS).save_pretrained(tmp_path)
-    assert not (tmp_path / Path(__file__).name).exists()
+def test_pushing_a_configuration_leaves_the_repositorys_code_alone(hub, checkpoint):
+    code = """
+import json, sys
+import absa_hf
+config = absa_hf.JointConfig.from_pretrained(sys.argv[1], term_threshold=0.7)
+print(json.dumps(bool(config.push_to_hub("you/settings"))))
+"""
+    assert hub.run(code, checkpoint)
+    files = hub.files.pop("you/settings")
+    assert list(files) == ["config.json"]
+    assert json.loads(files["config.json"])["term_threshold"] == 0.7

@@ -8,7 +8,7 @@ from samples import RECORDS, record
 from transformers import pipeline
 
 from absa_hf import JointModel
-from absa_hf.core.tagging import best_spans, tag_labels, without_overlaps
+from absa_hf.models.joint.tagging import best_spans, tag_labels, without_overlaps
 
 _ = -100
 
@@ -96,7 +96,7 @@ def test_each_word_of_a_long_sentence_is_taught_once(absa):
 def test_a_model_reports_only_what_it_was_taught(encoder, checkpoint):
     partial = [one | {"complete": []} for one in RECORDS]
     model = JointModel.from_encoder(encoder, records=partial, opinion_threshold=0.001)
-    assert not model.finds_terms
+    assert not model.processor.finds_terms
     result = pipeline("absa", model=model, extractor=checkpoint)(RECORDS[0]["text"])
     assert result["complete"] == ["terms"]
     assert [aspect["opinions"] for aspect in result["aspects"]] == [[]] * len(result["aspects"]) != []

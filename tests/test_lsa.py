@@ -10,8 +10,8 @@ from samples import QUESTIONS, RECORDS, record
 from transformers import pipeline
 
 from absa_hf import AbsaTrainer, LsaConfig, LsaModel, evaluate_model
-from absa_hf.core import syntax
-from absa_hf.core.modeling_lsa import local_weights
+from absa_hf.models.lsa import syntax
+from absa_hf.models.lsa.modeling_lsa import local_weights
 
 TEXT = "the wine is great and the battery life is awful but service is slow"
 TERMS = {"wine": (1, 2), "battery life": (6, 8), "service": (11, 12)}  # in words, which here are tokens

@@ -7,7 +7,7 @@ from samples import RATED, TEXTS, discussed, rated
 from transformers import pipeline
 
 from absa_hf import ManModel, evaluate_model
-from absa_hf.core.modeling_man import claimed_attention, overlap, smallest_losses
+from absa_hf.models.man.modeling_man import claimed_attention, overlap, smallest_losses
 
 TINY = {"hidden_size": 8, "position_size": 4, "max_positions": 6, "dropout": 0}
 

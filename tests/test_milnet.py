@@ -12,9 +12,10 @@ from torch import nn
 from transformers import pipeline
 
 from absa_hf import MilnetModel, evaluate_model, fit_thresholds, score, snippets
-from absa_hf.core.segments import clause_spans, sentence_spans
+from absa_hf.core.sentences import sentence_spans
 from absa_hf.core.words import word_spans
-from absa_hf.training.thresholds import best_thresholds
+from absa_hf.models.milnet.clauses import clause_spans
+from absa_hf.models.milnet.thresholds import best_thresholds
 
 TINY = {"filters": 6, "gru_size": 5, "attention_size": 7, "dropout": 0}
 REVIEW = "Slow. The room was dirty and the bed was lovely. Great wine!"

@@ -88,9 +88,9 @@ def test_a_given_term_is_answered_wherever_it_stands(eager_of, family, before, a
 def test_passages_tile_the_text(text, size, margin, join):
     (tokens,) = tokenize(make_tokenizer("bert"), [text], "en")
     passages = cut_passages(tokens, None, size, margin, limit=100, join=join)
-    assert [index for passage in passages for index in passage.own] == list(range(len(tokens.ids)))
+    assert [index for passage in passages for index in passage.assigned] == list(range(len(tokens.ids)))
     for passage in passages:
-        assert passage.first <= passage.own.start < passage.own.stop <= passage.end <= passage.first + size
+        assert passage.first <= passage.assigned.start < passage.assigned.stop <= passage.end <= passage.first + size
 
 
 @pytest.mark.parametrize("family", TOKENIZERS)

@@ -11,8 +11,8 @@ from transformers import AutoModel, pipeline
 
 from absa_hf import RamConfig, RamModel
 from absa_hf.core.layers import BiRnn
-from absa_hf.core.modeling_ram import EpisodeCell, Scorer, weigh_memory
 from absa_hf.core.terms import signed_offsets
+from absa_hf.models.ram.modeling_ram import EpisodeCell, Scorer, weigh_memory
 
 TINY = {"hidden_size": 12, "episode_size": 10, "dropout": 0}
 

@@ -16,7 +16,7 @@ from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import absa_hf
-from absa_hf.core import lanes, runtimes
+from absa_hf.core import runtimes, workers
 from absa_hf.runtimes import int8
 
 TEXTS = [record["text"] for record in RECORDS]
@@ -44,7 +44,7 @@ def test_int8_states_are_near_those_of_torch_at_any_shape(encoder_of, family):
     for texts in (TEXTS[:1], [*TEXTS, "wine " * 40]):
         inputs = model.tokenizer(texts, padding=True, return_tensors="pt", return_token_type_ids=False)
         real = inputs["attention_mask"].bool()
-        exact, rounded = runtimes.exactly(model, **inputs)[real], runner(model, **inputs)[real]
+        exact, rounded = runtimes.run_fp32(model, **inputs)[real], runner(model, **inputs)[real]
         assert 1e-4 < (rounded - exact).norm() / exact.norm() < 0.05
 
 
@@ -125,7 +125,7 @@ def test_the_export_is_standard_and_exact(run, absa):
     inputs = AutoTokenizer.from_pretrained("served")(TEXTS, padding=True, return_tensors="pt")
     session = int8._runtime().InferenceSession("served/model.onnx")
     (states,) = session.run(["last_hidden_state"], {name: tensor.numpy() for name, tensor in inputs.items()})
-    torch.testing.assert_close(torch.from_numpy(states), runtimes.exactly(absa.model, **inputs), atol=1e-4, rtol=0)
+    torch.testing.assert_close(torch.from_numpy(states), runtimes.run_fp32(absa.model, **inputs), atol=1e-4, rtol=0)
     graph = Path("served/model.onnx").read_bytes()
     assert b"com.microsoft" not in graph and os.fsencode(Path(torch.__file__).parent.parent) not in graph
     status, _, error = run("export --model MODEL -o served")
@@ -144,7 +144,7 @@ def test_the_default_on_a_cpu_answers_as_plain_torch(encoder_of, family):
 @pytest.fixture
 def like_a_gpu(monkeypatch):
     monkeypatch.setitem(runtimes.HALF_PRECISION, "cpu", torch.float16)
-    monkeypatch.setattr(lanes, "_ACCELERATORS", ("cpu",))
+    monkeypatch.setattr(workers, "_ACCELERATORS", ("cpu",))
 
 
 @pytest.mark.parametrize("architecture", ["joint", "lsa", "hier-gcn"])
@@ -181,7 +181,7 @@ def two_threads():
 
 
 @pytest.mark.parametrize("runtime", ["torch", "int8"])
-def test_two_lanes_share_the_threads_and_keep_the_answers(checkpoint, two_threads, runtime):
+def test_two_workers_share_the_threads_and_keep_the_answers(checkpoint, two_threads, runtime):
     absa, counts = pipeline("absa", model=checkpoint, device="cpu", runtime=runtime), []
     singly = [absa(text) for text in TEXTS]
     absa.model.register_forward_hook(lambda *_: counts.append(torch.get_num_threads()))

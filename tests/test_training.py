@@ -26,7 +26,7 @@ from absa_hf.core.gold import gold_record
 from absa_hf.data.joining import joined_passages
 from absa_hf.data.schema import to_dataset
 from absa_hf.training.delta import save_delta
-from absa_hf.training.fitting import default_arguments
+from absa_hf.training.hyperparameters import default_arguments
 from absa_hf.training.lora import merge_lora
 
 

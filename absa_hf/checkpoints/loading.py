@@ -1,4 +1,4 @@
-"""A model by the name that a user gives it."""
+"""Loading a model by the name that a user gives it."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from . import bundled, bundled_names
 
 
 def load_model(name: str) -> AbsaModel:
-    """A bundled model by its name, or else the one in a folder or on the Hub."""
+    """Load a bundled model by its name, or else the one in a folder or on the Hub."""
     if name in bundled_names():
         if Path(name, "config.json").exists():
             raise ValueError(f"{name!r} is both a bundled model and a folder here. Write ./{name} for the folder.")

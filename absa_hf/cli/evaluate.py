@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..batch.writers import check_output, whole_file, write_rows
 from ..data.arguments import LabelArguments
+from ..data.label_kinds import check_has_labels, check_known_labels
 from ..evaluation.scoring import compare_pipeline
 from .common import add_options, add_pipeline_arguments, load_pipeline, note, options_of
 from .display import print_details, print_scores
@@ -24,16 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..training.labelled import check_labelled, check_labels, read_labelled
+    from ..data.label_files import read_labelled  # This imports `datasets`, which the other commands do without.
 
     if options.mistakes:
         check_output(options.mistakes, Path(options.file), options.overwrite)
     absa = load_pipeline(options)
-    records = read_labelled([options.file], options_of(options, LabelArguments), type(absa.model))
-    check_labels(records, absa.model)
+    records = read_labelled([options.file], options_of(options, LabelArguments), absa.model.training_policy.label_kinds)
+    check_known_labels(records, absa.model)
     comparison = compare_pipeline(absa, records, progress=True)
     if not (scores := comparison.scores()):
-        check_labelled(records, type(absa.model), "")
+        check_has_labels(records, type(absa.model))
         raise ValueError(f"{options.file} has nothing that this model can be scored on. Use its names for the labels.")
     if options.json:
         print(json.dumps(scores | (comparison.details() if options.details else {})))

@@ -1,4 +1,4 @@
-"""Loading a pretrained encoder, and delta checkpoints, which store only what training changed in one."""
+"""Loading a pretrained encoder and its tokenizer."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -10,14 +10,13 @@ import torch
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
-DELTA_NAME = "delta.safetensors"
-DOWN, UP = ".low_rank_down", ".low_rank_up"
-"""A weight `w` of the encoder is updated by the product of the tensors `w + UP` and `w + DOWN`."""
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
+"""The options of `from_pretrained` that say how to reach the Hub, whichever repository is read."""
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Hold back transformers' bars and its reports on weights, for a caller that checks those itself."""
+    """Silence transformers' progress bars and loading reports, for a caller that checks the weights itself."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
@@ -29,14 +28,14 @@ def quietly() -> Iterator[None]:
 
 
 def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
-    """The encoder less its sentence pooler, which would never get a gradient and which some checkpoints lack."""
+    """Remove the encoder's sentence pooler, which would never get a gradient and which some checkpoints lack."""
     if hasattr(encoder, "pooler"):
         encoder.pooler = None  # type: ignore[assignment]
     return encoder
 
 
 def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
-    """A pretrained encoder in fp32, with every weight accounted for."""
+    """Load a pretrained encoder in fp32. A missing weight is an error."""
     if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
         raise FileNotFoundError(f"There is no folder {name}. Give the folder of an encoder, or its Hub id.")
     with quietly():
@@ -47,7 +46,7 @@ def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
 
 
 def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
-    """A checkpoint's tokenizer. Where its files are missing, transformers makes up one that knows no words."""
+    """Load a checkpoint's tokenizer, and refuse the empty one that transformers makes up when the files are missing."""
     tokenizer = AutoTokenizer.from_pretrained(name, **options)
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise OSError(
@@ -57,19 +56,7 @@ def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
 
 
 def weights_hash(weights: Mapping[str, torch.Tensor]) -> str:
-    """A SHA-256 digest of the values, whatever names a release of transformers gives them."""
+    """Return a SHA-256 digest of the values, whatever names a release of transformers gives them."""
     arrays = (tensor.cpu().contiguous().flatten().view(torch.uint8).numpy() for tensor in weights.values())
     digests = sorted(hashlib.sha256(array.data).digest() for array in arrays)
     return hashlib.sha256(b"".join(digests)).hexdigest()
-
-
-def merge_delta(delta: Mapping[str, torch.Tensor], borrowed: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """A whole model's fp32 weights: the `borrowed` ones with the delta's low-rank updates, and its other tensors."""
-    weights = dict(borrowed)
-    for key, tensor in delta.items():
-        if key.endswith(UP):
-            target = key.removesuffix(UP)
-            weights[target] = weights[target] + tensor.float() @ delta[target + DOWN].float()
-        elif not key.endswith(DOWN):
-            weights[key] = tensor.float()
-    return weights

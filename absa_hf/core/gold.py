@@ -148,7 +148,8 @@ def _check_fields(item: object, kind: str, keys: tuple[str, ...]) -> None:
 
 def _check_value(key: str, value: Any) -> None:
     expected, description = _EXPECTED_TYPES[key]
-    if not isinstance(value, expected):
+    has_expected_type = isinstance(value, expected)
+    if not has_expected_type:
         raise ValueError(f"`{key}` must be {description}, not {brief(value)}.")
     if key == "rating" and not math.isfinite(value):
         raise ValueError(f"`rating` is {value}. Give a number, or null.")

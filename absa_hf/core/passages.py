@@ -1,20 +1,21 @@
-"""Cutting texts into passages that fit the encoder, with every token tied to its place in the text."""
+"""Cutting texts into passages that fit the encoder, with the offsets of every token in its text."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Encoding
 from transformers import PreTrainedTokenizerBase
 
-from .records import Record, brief
+from .records import WordAttention, brief
 from .sentences import encodable, sentence_starts
 from .words import Span, has_words, word_spans
 
 WORD_START, WORD_END = 1, 2
+"""The flags of a token at which a word starts, and of one at which a word ends. Only there may a span do so."""
 
 
 @dataclass
@@ -26,73 +27,73 @@ class Tokens:
     starts: list[int]
     ends: list[int]
     edges: np.ndarray
-    """For each token, `WORD_START` if a span may begin there plus `WORD_END` if one may end there."""
+    """The flags `WORD_START` and `WORD_END` of each token."""
     sentences: list[int]
     """The first token of each sentence, and then the number of tokens."""
 
     def covering(self, span: Span) -> Span:
-        """The tokens of a span of characters. One that the tokenizer ignores altogether gets its neighbour."""
+        """Return the tokens of a span of characters. A span that the tokenizer drops gets a neighbouring token."""
         first = min(bisect_right(self.ends, span[0]), len(self.ids) - 1)
         return first, max(bisect_left(self.starts, span[1]), first + 1)
 
     def characters(self, first: int, end: int) -> Span:
-        """The characters of a span of tokens."""
+        """Return the characters of a span of tokens."""
         return self.starts[first], self.ends[end - 1]
 
     def sentence_around(self, first: int, end: int) -> Span:
-        """The tokens of the sentence, or sentences, in which a span of tokens lies."""
+        """Return the tokens of the sentence, or sentences, in which a span of tokens lies."""
         return self.sentences[bisect_right(self.sentences, first) - 1], self.sentences[bisect_left(self.sentences, end)]
 
 
 @dataclass
 class Passage:
-    """The tokens `first:end` of a text, which the encoder reads at once.
-
-    It answers for the terms that begin in `own`. Those ranges tile the text, although windows overlap.
-    """
+    """The tokens `first:end` of a text, which the encoder reads at once."""
 
     tokens: Tokens
     first: int
     end: int
-    own: range
+    assigned: range
+    """The tokens at which this passage's terms may begin. Windows overlap, but each token is assigned to only one."""
     spans: list[Span] | None
-    """The characters of the terms that it is asked about."""
-    categories: dict[str, str] | None = None
-    """From the name of each category that it is asked about to its wording."""
-    threshold: float | None = None
-    """The least `detection_score` that the caller wants, which is the same for a whole batch."""
+    """The characters of the given terms that begin there. None if the terms are to be found."""
 
     def __len__(self) -> int:
+        """Count its tokens with the two special ones."""
         return self.end - self.first + 2
 
     @property
     def ids(self) -> list[int]:
-        """Its tokens, without special ones."""
+        """Its token ids, without special ones."""
         return self.tokens.ids[self.first : self.end]
 
     @property
     def edges(self) -> np.ndarray:
-        """Where among them spans may begin and end."""
+        """The flags `WORD_START` and `WORD_END` of its tokens."""
         return self.tokens.edges[self.first : self.end]
 
-    def least(self, usual: float) -> float:
-        """The caller's `threshold`, or else the model's."""
-        return usual if self.threshold is None else self.threshold
+    @property
+    def characters(self) -> Span:
+        """Its offsets in the text."""
+        return self.tokens.characters(self.first, self.end)
 
-    def term_tokens(self, spans: Iterable[Span] | None = None, lead: int = 0) -> list[Span]:
-        """Where its terms, or other `spans`, stand in a row that has `lead` special tokens before the passage."""
-        covering = map(self.tokens.covering, self.spans or () if spans is None else spans)
-        return [(first - self.first + lead, end - self.first + lead) for first, end in covering]
+    def term_tokens(self, lead: int = 0) -> list[Span]:
+        """Return the tokens of its given terms, in a row that has `lead` special tokens before the passage."""
+        return self.token_spans(self.spans or (), lead)
 
-    def context(self, span: Span) -> dict[str, int]:
-        """The characters of a term's sentence or, where that is too long, of the part that was read."""
+    def token_spans(self, spans: Iterable[Span], lead: int = 0) -> list[Span]:
+        """Return the tokens of spans of characters, in a row that has `lead` special tokens before the passage."""
+        shift = lead - self.first
+        return [(first + shift, end + shift) for first, end in map(self.tokens.covering, spans)]
+
+    def context(self, span: Span) -> Span:
+        """Return the characters of a term's sentence or, if that is too long, of the part that this passage holds."""
         first, end = self.tokens.sentence_around(*self.tokens.covering(span))
         start, stop = self.tokens.characters(max(first, self.first), min(end, self.end))
-        return {"start": min(start, span[0]), "end": max(stop, span[1])}
+        return min(start, span[0]), max(stop, span[1])
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language: str) -> list[Tokens]:
-    """Tokenize each text whole, and tie its tokens to its words and sentences."""
+    """Tokenize each text whole, and align its tokens with its words and sentences."""
     return [
         _align(text, ids, encoding.offsets or [(0, len(text))], language)
         for text, (ids, encoding) in zip(texts, _encode(tokenizer, texts), strict=True)
@@ -100,17 +101,19 @@ def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language:
 
 
 def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
-    """The `ids` of `tokenize` alone, which is faster."""
+    """Return only the `ids` that `tokenize` would give, which is faster."""
     return [ids if has_words(text) else [] for text, (ids, _) in zip(texts, _encode(tokenizer, texts), strict=True)]
 
 
-def word_weights(tokens: Tokens, read: range, weights: torch.Tensor) -> list[Record]:
-    """For each word, its tokens' share of each row of `weights` `(rows, seq)`, which are over the tokens `read`."""
-    words, columns = [], weights.float().T.tolist()
+def word_attention(tokens: Tokens, read: range, weights: torch.Tensor) -> list[WordAttention]:
+    """Add up the attention on each word's tokens. `weights` is `(hops, seq)`, over the tokens that were `read`."""
+    weights_by_token = weights.float().T.tolist()  # (seq, hops)
+    words: list[WordAttention] = []
     for end, group in groupby(read, key=tokens.ends.__getitem__):
-        own = list(group)
-        start = min(tokens.starts[own[0]], end - 1)
-        sums = [sum(row) for row in zip(*(columns[token - read.start] for token in own), strict=True)]
+        word_tokens = list(group)
+        start = min(tokens.starts[word_tokens[0]], end - 1)
+        word_weights = [weights_by_token[token - read.start] for token in word_tokens]
+        sums = [sum(hop) for hop in zip(*word_weights, strict=True)]
         words.append({"text": tokens.text[start:end], "start": start, "end": end, "weights": sums})
     return words
 
@@ -118,34 +121,40 @@ def word_weights(tokens: Tokens, read: range, weights: torch.Tensor) -> list[Rec
 def cut_passages(
     tokens: Tokens, spans: list[Span] | None, size: int, margin: int, limit: int, join: bool = True
 ) -> list[Passage]:
-    """Cut a text into runs of whole sentences of up to `size` tokens, and longer sentences into windows.
+    """Cut a text into runs of whole sentences, and a sentence that is too long into overlapping windows.
 
-    A window reads `margin` tokens to each side of those that it answers for. A passage grows, up to `limit` tokens,
-    rather than cut one of `spans`, which are sorted. Without `join`, each sentence is a passage.
+    Args:
+        tokens: The whole text.
+        spans: The given terms, sorted, or None. A passage grows past `size` rather than cut one of them.
+        size: The most tokens in a passage.
+        margin: How many tokens a window reads on each side of those that are assigned to it.
+        limit: The most tokens that the encoder can read at once.
+        join: Whether to join sentences. Without it, each sentence is a passage.
     """
     size = min(size, limit)
     margin = min(margin, (size - 1) // 2)
-    ranges = [tokens.covering(span) for span in spans or []]
-    firsts = [first for first, _ in ranges]
+    layout = _layout(tokens.sentences, size, margin, join)
+    if spans is None:
+        return [Passage(tokens, first, end, assigned, None) for first, end, assigned in layout]
+
+    term_tokens = [tokens.covering(span) for span in spans]
+    term_firsts = [first for first, _ in term_tokens]
     passages = []
-    for first, end, own in _layout(tokens.sentences, size, margin, join):
-        asked = None
-        if spans is not None:
-            held = slice(bisect_left(firsts, own.start), bisect_left(firsts, own.stop))
-            asked = spans[held]
-            for (start, stop), (_, term_end) in zip(asked, ranges[held], strict=True):
-                end = max(end, term_end)
-                if end - first > limit:
-                    raise ValueError(
-                        f"The term {brief(tokens.text[start:stop])} at {start}:{stop} is too long for the encoder, "
-                        f"which reads {limit} tokens at once. Give a shorter span."
-                    )
-        passages.append(Passage(tokens, first, end, own, asked))
+    for first, end, assigned in layout:
+        held = slice(bisect_left(term_firsts, assigned.start), bisect_left(term_firsts, assigned.stop))
+        for (start, stop), (_, term_end) in zip(spans[held], term_tokens[held], strict=True):
+            end = max(end, term_end)
+            if end - first > limit:
+                raise ValueError(
+                    f"The term {brief(tokens.text[start:stop])} at {start}:{stop} is too long for the encoder, "
+                    f"which reads {limit} tokens at once. Give a shorter span."
+                )
+        passages.append(Passage(tokens, first, end, assigned, spans[held]))
     return passages
 
 
-def _encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> Iterator[tuple[list[int], Any]]:
-    """Each text's ids and encoding. What looks like a special token is read as plain text."""
+def _encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> Iterator[tuple[list[int], Encoding]]:
+    """Yield each text's ids and encoding. Text that looks like a special token, such as "[SEP]", is read as text."""
     if not texts:
         return
     encodings = tokenizer(
@@ -156,31 +165,41 @@ def _encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> Iterato
         return_token_type_ids=False,
         verbose=False,
     ).encodings
-    # A SentencePiece vocabulary holds the special tokens as ordinary pieces too.
     unknown = tokenizer.unk_token_id
     special = set(tokenizer.all_special_ids) - {unknown} if unknown is not None else set()
     for encoding in encodings:
-        # A text whose every character the tokenizer drops still has a place for its terms.
+        # If the tokenizer drops every character of a text, its terms still need a token to stand at.
         ids = encoding.ids or [unknown or 0]
-        yield ids if special.isdisjoint(ids) else [unknown if token in special else token for token in ids], encoding
+        # A SentencePiece vocabulary holds the special tokens as ordinary entries too, so they can still turn up.
+        if not special.isdisjoint(ids):
+            ids = [unknown if token in special else token for token in ids]
+        yield ids, encoding
 
 
 def _layout(sentences: list[int], size: int, margin: int, join: bool) -> Iterator[tuple[int, int, range]]:
-    """The first token, the end and the own range of each passage."""
-    first = 0
+    """Yield the first token, the end and the assigned range of each passage."""
+    first = 0  # the first token that no passage has been assigned yet
     for start, end in pairwise(sentences):
-        if (end - first > size or not join) and first < start:
+        begins_passage = not join or end - first > size
+        if begins_passage and first < start:
             yield first, start, range(first, start)
             first = start
         if end - start > size:
-            while first < end:
-                left = max(start, first - margin)
-                right = min(end, left + size)
-                stop = end if right == end else right - margin
-                yield left, right, range(first, stop)
-                first = stop
+            yield from _sentence_windows(start, end, size, margin)
+            first = end
     if first < sentences[-1]:
         yield first, sentences[-1], range(first, sentences[-1])
+
+
+def _sentence_windows(start: int, end: int, size: int, margin: int) -> Iterator[tuple[int, int, range]]:
+    """Yield the overlapping windows of the sentence with the tokens `start:end`, in the form of `_layout`."""
+    assigned_start = start
+    while assigned_start < end:
+        window_start = max(start, assigned_start - margin)
+        window_end = min(end, window_start + size)
+        assigned_end = end if window_end == end else window_end - margin
+        yield window_start, window_end, range(assigned_start, assigned_end)
+        assigned_start = assigned_end
 
 
 def _align(text: str, ids: list[int], offsets: list[Span], language: str) -> Tokens:
@@ -189,15 +208,18 @@ def _align(text: str, ids: list[int], offsets: list[Span], language: str) -> Tok
         return Tokens(text, [], [], [], np.zeros(0, np.int8), [0])
     word_starts, word_ends = np.array(words).T
     token_starts, token_ends = np.array(offsets).T
-    # The first and last word that each token touches. For a token of white space, first > last.
-    first = word_ends.searchsorted(token_starts, side="right")
-    last = word_starts.searchsorted(token_ends) - 1
-    starts = word_starts.take(first, mode="clip").tolist()
-    ends = word_ends.take(last, mode="clip").tolist()
+    # These are the first and the last word that each token touches. A token of white space touches none.
+    first_word = word_ends.searchsorted(token_starts, side="right")
+    last_word = word_starts.searchsorted(token_ends) - 1
+    touches_word = first_word <= last_word
+    starts = word_starts.take(first_word, mode="clip").tolist()
+    ends = word_ends.take(last_word, mode="clip").tolist()
 
-    apart = np.ones(len(ids) + 1, bool)
-    apart[1:-1] = last[:-1] < first[1:]
-    edges = ((apart[:-1] * WORD_START + apart[1:] * WORD_END) * (first <= last)).astype(np.int8)
+    is_boundary = np.ones(len(ids) + 1, bool)  # before each token, and after the last
+    is_boundary[1:-1] = last_word[:-1] < first_word[1:]
+    edges = np.zeros(len(ids), np.int8)
+    edges[is_boundary[:-1] & touches_word] |= WORD_START
+    edges[is_boundary[1:] & touches_word] |= WORD_END
 
     sentences = {bisect_left(starts, start) for start in sentence_starts(text, language)}
     return Tokens(text, ids, starts, ends, edges, sorted({*sentences, len(ids)}))

@@ -1,22 +1,29 @@
 """`pipeline("absa")`: texts in, records out, for any architecture."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized
-from numbers import Real
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, Sized
+from itertools import chain
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack, overload
 
 import torch
-from transformers import AutoModel, Pipeline
+from huggingface_hub import CommitInfo
+from transformers import Pipeline
+from transformers.utils import ModelOutput
 
 from .batching import length_sorted_batches, token_budget, windows
-from .inputs import REQUEST_KEYS, Request, as_terms
-from .lanes import lane_count, run_batches
-from .records import Record, span_of
-from .runtimes import Runner, exactly, fastest
+from .extractors import is_absa_model, load_extractor, mark_as_extracted
+from .inputs import Request, RequestOptions, TextInput
+from .modeling_absa import AbsaModel
+from .pipeline_options import BATCH_OPTIONS, CallOptions, Extractor, check_option_names, request_options, run_options
+from .records import Aspect, Record, span_of
+from .runtimes import Runner, run_auto, run_fp32
+from .tensors import Tensors
+from .workers import choose_schedule, run_batches
 
-_BATCH_OPTIONS = ("batch_size", "batch_tokens")
-# A stream is read this many characters ahead, with each text counting a little extra so that blank ones count too.
-_WINDOW_CHARACTERS, _ROW_CHARACTERS = 200_000, 100
+_WINDOW_CHARACTERS = 200_000
+"""A stream is read this far ahead, and the chunks within such a window are sorted into batches."""
+_CHARACTERS_PER_INPUT = 100
+"""Each input counts this much on top of its length, so that a stream of blank texts also fills a window."""
 
 
 class AbsaPipeline(Pipeline):
@@ -34,17 +41,16 @@ class AbsaPipeline(Pipeline):
             torch everywhere. `int8` is the fastest on a CPU, and needs the `onnx` extra.
     """
 
+    # The model brings its tokenizer, so `pipeline()` has nothing else to load.
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
     _load_tokenizer = False  # type: ignore[assignment]
 
-    model: Any
-    default_extractor: str | None = None
-    """The checkpoint that finds terms for a model that cannot. Importing `absa_hf` sets it."""
-    runtimes: dict[str, Callable[[Any], Runner]] = {"torch": lambda _: fastest, "fp32": lambda _: exactly}
-    """What makes each runtime's runner for a model. Importing `absa_hf` adds `int8`."""
+    model: AbsaModel
+    runtimes: dict[str, Callable[[AbsaModel], Runner]] = {"torch": lambda _: run_auto, "fp32": lambda _: run_fp32}
+    """For each runtime's name, the function that makes a model's runner. Importing `absa_hf` adds `int8`."""
 
-    def __init__(self, model: Any, *args: Any, runtime: str = "torch", **kwargs: Any) -> None:
-        if not hasattr(model, "assemble"):
+    def __init__(self, model: AbsaModel, *args: Any, runtime: str = "torch", **kwargs: Any) -> None:
+        if not is_absa_model(model):
             raise ValueError(
                 f"{model.name_or_path or 'The model'} is a {type(model).__name__}, not an ABSA model. "
                 "Use a checkpoint trained with absa_hf."
@@ -53,15 +59,27 @@ class AbsaPipeline(Pipeline):
             way_out = "" if "int8" in self.runtimes else " For 'int8', install absa-hf and import it."
             raise ValueError(f"There is no runtime {runtime!r}. Use any of {', '.join(self.runtimes)}.{way_out}")
         if runtime == "int8" and kwargs.get("device") is None:
-            kwargs["device"] = "cpu"  # and not a GPU, as by default
-        kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and hands it on all the same
+            kwargs["device"] = "cpu"  # The default would be a GPU, if there is one.
+        kwargs.pop("local_files_only", None)  # `pipeline()` has used it already, and hands it on all the same.
         if (tokenizer := kwargs.pop("tokenizer", None)) is not None:
             model.tokenizer = tokenizer
-        self._extractors: dict[Any, AbsaPipeline] = {}
-        super().__init__(model, model.tokenizer, *args, **kwargs)
-        self.runtime, self._runner = runtime, self.runtimes[runtime](self.model)
+        self._extractors: dict[Extractor | None, AbsaPipeline] = {}
+        super().__init__(model, model.tokenizer, *args, **kwargs)  # type: ignore[arg-type]
+        self.runtime = runtime
+        self._runner = self.runtimes[runtime](self.model)
 
-    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
+    @overload  # type: ignore[override]
+    def __call__(self, inputs: TextInput, **options: Unpack[CallOptions]) -> Record: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __call__(self, inputs: Collection[TextInput], **options: Unpack[CallOptions]) -> list[Record]: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __call__(
+        self, inputs: Iterable[TextInput] | torch.utils.data.Dataset, **options: Unpack[CallOptions]
+    ) -> Iterator[Record]: ...
+
+    def __call__(self, inputs: Any, **options: Unpack[CallOptions]) -> Record | list[Record] | Iterator[Record]:
         """Analyse one text or many.
 
         Args:
@@ -71,75 +89,69 @@ class AbsaPipeline(Pipeline):
             terms: Judge these instead of finding terms. Words match each whole-word occurrence in any case, and
                 `{"start": ..., "end": ...}` is that span. An input's own `terms` take their place.
             extractor: What finds the terms of raw text for a model that only judges them: a model, a pipeline, a
-                folder or a Hub id. By default the bundled `en-small`.
-            categories: Say which of these are discussed, and how. For the one-pass model they are any names, or a
-                mapping from names to descriptions. For Hier-GCN and MAN they are some of the model's own.
-            segments: For MILNET, the text's own segments, as words or offsets.
-            attention: For RAM and MAN, add the weights of the words to every aspect.
-            threshold: The least `detection_score`, from 0 to 1, of a found term or category. A higher one finds
-                fewer, and fewer wrongly. By default the model's own.
-            batch_tokens: The most tokens, with padding, in a batch.
+                folder or a Hub id. By default it is the bundled `en-small`.
+            categories: Say which of these are discussed, and how. For the default model they are any names, or a
+                mapping from names to descriptions. A model with a fixed set of categories takes some of those.
+            segments: For a model that judges segments, use these, given as words or offsets, instead of finding them.
+            attention: For a model that has attention weights to show, add those of the words to every aspect.
+            threshold: The lowest `detection_score`, from 0 to 1, at which a found term or category is reported. A
+                higher one finds fewer, and is wrong less often. By default it is the model's.
+            batch_tokens: The most tokens in a batch, padding included.
             batch_size: The most passages in a batch.
         """
-        asked, running, _ = self._sanitize_parameters(**options)
+        asked, how, _ = self._sanitize_parameters(**options)
         asked = self._preprocess_params | asked
-        running = {"batch_size": self._batch_size} | self._forward_params | running
+        how = {"batch_size": self._batch_size} | self._forward_params | how
 
         if isinstance(inputs, Set):
             raise TypeError("A set has no order to match the results to. Pass a list.")
-        if hasattr(inputs, "iterrows"):  # a DataFrame would yield its column names
+        if hasattr(inputs, "iterrows"):  # Iterating over a DataFrame would give its column names.
             inputs = inputs.to_dict("records")
-        streams = isinstance(inputs, torch.utils.data.Dataset)
-        if isinstance(inputs, str | bytes | Mapping) or not (streams or isinstance(inputs, Iterable)):
-            return next(self._stream([self.preprocess(inputs, **asked)], **running))
-        requests = self._requests(inputs, asked)
-        if streams or not isinstance(inputs, Sized):
-            return self._stream(requests, **running)
-        return list(self._stream(list(requests), **running))  # every input is checked before any work is done
+        if isinstance(inputs, torch.utils.data.Dataset):  # It is streamed, as by any other pipeline.
+            inputs = iter(inputs)
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
+            return next(self._stream([self.preprocess(inputs, **asked)], **how))
+        if not isinstance(inputs, Sized):
+            return self._stream(self._requests(inputs, asked), **how)
+        requests = list(self._requests(inputs, asked))  # Every input is checked before any work is done.
+        return list(self._stream(requests, **how))
 
-    def save_pretrained(self, save_directory: Any, **options: Any) -> None:
+    def save_pretrained(self, save_directory: str | PathLike[str], **options: Any) -> None:
         """Save the model, which is all that the pipeline needs."""
         self.model.save_pretrained(save_directory, **options)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+    def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:
         """Push the model."""
         return self.model.push_to_hub(repo_id, **options)
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        known = (*self.model.serves, *_BATCH_OPTIONS) + ("extractor",) * self._needs_extractor
-        known += ("threshold",) * (self.model.detects or self._needs_extractor)
-        if "runtime" in options:
-            raise TypeError("A pipeline keeps its runtime. Give it when making one: `pipeline('absa', runtime=...)`.")
-        for key, value in options.items():
-            if key not in REQUEST_KEYS and key not in known:
-                raise TypeError(f"The absa pipeline has no option {key!r}. Use any of {', '.join(known)}.")
-            if key in _BATCH_OPTIONS and value is not None and not (isinstance(value, int) and value > 0):
-                raise ValueError(f"{key}={value!r} makes no batch. Give a whole number above 0.")
-        asked: dict[str, Any] = {key: as_terms(options[key]) for key in REQUEST_KEYS if options.get(key) is not None}
-        asked |= {"attention": bool(options["attention"])} if "attention" in options else {}
-        if (threshold := options.get("threshold")) is not None:
-            if isinstance(threshold, bool) or not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-                raise ValueError(f"threshold={threshold!r} is no probability. Give a number from 0 to 1.")
-            asked["threshold"] = float(threshold)
-        return asked, {key: options[key] for key in (*_BATCH_OPTIONS, "extractor") if options.get(key) is not None}, {}
+    def _sanitize_parameters(self, **options: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+        """Check the options, and sort them into those for `preprocess`, for running, and for `postprocess`."""
+        processor = self.model.processor
+        known = [*processor.supported_inputs, *BATCH_OPTIONS]
+        if self._needs_extractor:
+            known += ["extractor", "threshold"]
+        elif processor.has_detection_scores:
+            known.append("threshold")
+        check_option_names(options, known)
+        return request_options(options), run_options(options), {}
 
-    def preprocess(self, input_: Any, **asked: Any) -> Request:  # type: ignore[override]
-        """Check one input."""
-        return self.model.request(input_, **asked)
+    def preprocess(self, input_: Any, **asked: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
+        """Check one input, and return it as a request."""
+        return self.model.processor.read_request(input_, **asked)
 
-    def get_inference_context(self) -> Any:
-        """No gradients, and none of the bookkeeping for them."""
+    def get_inference_context(self) -> type[torch.inference_mode]:
+        """Return inference mode, which is a little faster than the stock `no_grad`."""
         return torch.inference_mode
 
-    def _forward(self, input_tensors: Any, **_: Any) -> Any:
-        with self.model.running(self._runner):
+    def _forward(self, input_tensors: Tensors, **_: Any) -> ModelOutput:  # type: ignore[override]
+        with self.model.use_runner(self._runner):
             return self.model(**input_tensors)
 
-    def postprocess(self, model_outputs: Any, **batch: Any) -> list[Any]:
-        """What the model found in each of the batch's `pieces`."""
-        return self.model.decode(batch["pieces"], model_outputs)
+    def postprocess(self, model_outputs: ModelOutput, chunks: Sequence[Sized]) -> list[Any]:  # type: ignore[override]
+        """Return the prediction for each chunk of a batch."""
+        return self.model.processor.decode(chunks, model_outputs)
 
-    def _requests(self, inputs: Iterable[Any], asked: dict[str, Any]) -> Iterator[Request]:
+    def _requests(self, inputs: Iterable[TextInput], asked: RequestOptions) -> Iterator[Request]:
         for index, item in enumerate(inputs):
             try:
                 yield self.preprocess(item, **asked)
@@ -147,60 +159,73 @@ class AbsaPipeline(Pipeline):
                 error.args = (f"Input {index}: {error}",)
                 raise
 
-    def _stream(self, requests: Iterable[Request], extractor: Any = None, **batching: Any) -> Iterator[Record]:
-        for window in windows(requests, lambda request: len(request.text) + _ROW_CHARACTERS, _WINDOW_CHARACTERS):
-            extracted = {}
-            if self._needs_extractor and (raw := [index for index, one in enumerate(window) if one.spans is None]):
-                texts = [window[index].text for index in raw]
-                found = self._extractor(extractor)(texts, threshold=window[0].threshold, **batching)
-                extracted = {index: record["aspects"] for index, record in zip(raw, found, strict=True)}
-            for index, terms in extracted.items():
-                window[index].spans = [(term["start"], term["end"]) for term in terms]
-            for index, record in enumerate(self._answer(window, **batching)):
+    def _stream(
+        self, requests: Iterable[Request], extractor: Extractor | None = None, **batching: Any
+    ) -> Iterator[Record]:
+        """Yield the record for each request, in order, and read only one window of requests ahead."""
+        for window in windows(requests, lambda request: len(request.text) + _CHARACTERS_PER_INPUT, _WINDOW_CHARACTERS):
+            extracted = self._extract_terms(window, extractor, **batching) if self._needs_extractor else {}
+            for index, record in enumerate(self._predict_records(window, **batching)):
                 if index in extracted:
-                    record["complete"].insert(0, "terms")
-                    scores = {span_of(term): term["detection_score"] for term in extracted[index]}
-                    for aspect in filter(lambda aspect: aspect["term"], record["aspects"]):
-                        aspect["detection_score"] = scores[span_of(aspect)]
+                    mark_as_extracted(record, extracted[index])
                 yield record
 
-    def _answer(
-        self, requests: Sequence[Request], batch_size: int | None = None, batch_tokens: int | None = None
-    ) -> Iterator[Record]:
-        batch_tokens = batch_tokens or token_budget(self.device) * self.model.batch_factor
-        if self.model.training:  # as a Trainer leaves it
+    def _predict_records(self, requests: Sequence[Request], **batching: Any) -> Iterator[Record]:
+        """Run the chunks of all the requests together, and yield a record for each request."""
+        processor = self.model.processor
+        chunks_by_request = processor.split(requests)
+        predictions = iter(self._predict_chunks(list(chain.from_iterable(chunks_by_request)), **batching))
+        for request, chunks in zip(requests, chunks_by_request, strict=True):
+            yield processor.assemble(request, [next(predictions) for _ in chunks])
+
+    def _predict_chunks(
+        self, chunks: Sequence[Sized], batch_size: int | None = None, batch_tokens: int | None = None
+    ) -> list[Any]:
+        """Run the chunks in batches of similar length, and return their predictions in the order of the chunks."""
+        if self.model.training:  # A Trainer leaves it so.
             self.model.eval()
-        split = self.model.split(requests)
-        pieces = [piece for own in split for piece in own]
-        lengths, rows = [len(piece) for piece in pieces], [getattr(piece, "rows", 1) for piece in pieces]
-        places = list(length_sorted_batches(lengths, rows, batch_tokens, batch_size))
-        batches = [[pieces[index] for index in indices] for indices in places]
-        findings: dict[int, Any] = {}
-        lanes = lane_count(self.device, getattr(self.model.config.get_text_config(), "hidden_size", 0), len(batches))
-        answers = run_batches(self.forward, map(self.model.collate, batches), lanes)
-        for indices, batch, outputs in zip(places, batches, answers, strict=True):
-            findings.update(zip(indices, self.postprocess(outputs, pieces=batch), strict=True))
-        in_order = (findings[index] for index in range(len(pieces)))
-        for request, own in zip(requests, split, strict=True):
-            yield self.model.assemble(request, [next(in_order) for _ in own])
+        processor = self.model.processor
+        max_tokens = batch_tokens or token_budget(self.device) * processor.batch_factor
+        lengths, rows = [len(chunk) for chunk in chunks], [processor.count_rows(chunk) for chunk in chunks]
+        batch_indices = list(length_sorted_batches(lengths, rows, max_tokens, batch_size))
+        batches = [[chunks[index] for index in indices] for indices in batch_indices]
+
+        hidden_size = getattr(self.model.config.get_text_config(), "hidden_size", 0)
+        schedule = choose_schedule(self.device, hidden_size, len(batches))
+        batch_outputs = run_batches(self.forward, map(processor.collate, batches), schedule)
+
+        predictions: dict[int, Any] = {}
+        for indices, batch, outputs in zip(batch_indices, batches, batch_outputs, strict=True):
+            predictions.update(zip(indices, self.postprocess(outputs, batch), strict=True))
+        return [predictions[index] for index in range(len(chunks))]
 
     @property
     def _needs_extractor(self) -> bool:
-        return "terms" in self.model.serves and not self.model.finds_terms
+        processor = self.model.processor
+        return "terms" in processor.supported_inputs and not processor.finds_terms
 
-    def _extractor(self, given: Any) -> AbsaPipeline:
-        """The pipeline that finds terms, loaded on first use."""
-        if given not in self._extractors:
-            way_out = "Name the terms (`terms=`, `--terms`), or a model that finds them (`extractor=`, `--extractor`)."
-            source = self.default_extractor if given is None else getattr(given, "model", given)
-            if source is None:
-                raise ValueError(f"The model only judges terms, and the bundled extractor needs absa-hf. {way_out}")
-            model = AutoModel.from_pretrained(source) if isinstance(source, str | PathLike) else source
-            if not getattr(model, "finds_terms", False):
-                raise ValueError(f"The extractor, a {type(model).__name__}, does not find terms. {way_out}")
-            if given is None and model.config.language != (language := self.model.config.language):
-                raise ValueError(f"The model is for {language!r}, and the bundled extractor for English. {way_out}")
-            like = given if isinstance(given, AbsaPipeline) else self
-            own = {"threshold": like._preprocess_params.get("threshold")}
-            self._extractors[given] = AbsaPipeline(model, device=like.device, runtime=like.runtime, **own)
-        return self._extractors[given]
+    def _extract_terms(
+        self, requests: Sequence[Request], extractor: Extractor | None, **batching: Any
+    ) -> dict[int, list[Aspect]]:
+        """Give each request that names no terms those that the extractor finds, and return them by its index."""
+        indices = [index for index, request in enumerate(requests) if request.spans is None]
+        if not indices:
+            return {}
+        texts = [requests[index].text for index in indices]
+        records = self._extractor_pipeline(extractor)(texts, threshold=requests[0].threshold, **batching)
+        extracted = {index: record["aspects"] for index, record in zip(indices, records, strict=True)}
+        for index, terms in extracted.items():
+            requests[index].spans = [span for term in terms if (span := span_of(term))]
+        return extracted
+
+    def _extractor_pipeline(self, extractor: Extractor | None) -> AbsaPipeline:
+        """Return the pipeline that finds terms, which is loaded on first use."""
+        if extractor not in self._extractors:
+            model = load_extractor(extractor, self.model.config.language)
+            # An extractor that is a pipeline keeps its device, runtime and threshold. Any other takes this pipeline's.
+            template = extractor if isinstance(extractor, AbsaPipeline) else self
+            threshold = template._preprocess_params.get("threshold")
+            self._extractors[extractor] = AbsaPipeline(
+                model, device=template.device, runtime=template.runtime, threshold=threshold
+            )
+        return self._extractors[extractor]

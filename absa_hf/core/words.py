@@ -1,11 +1,11 @@
-"""Words, the smallest pieces of text that a span may hold, and finding a phrase by them."""
+"""Words, which are the smallest units that a span may hold, and finding a phrase word by word."""
 
 import unicodedata
 from collections import defaultdict
 
 import regex
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 """A start and an exclusive end."""
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -22,17 +22,17 @@ _PLAIN_FORMS = str.maketrans("‘’“”‐–", "''\"\"--", "\u0307\u00ad\u20
 
 
 def word_spans(text: str) -> list[Span]:
-    """The offsets of every word, number, punctuation mark and symbol, in order."""
+    """Return the offsets of every word, number, punctuation mark and symbol, in order."""
     return [match.span() for match in _WORD.finditer(text)]
 
 
 def has_words(text: str) -> bool:
-    """Whether there is anything in the text but blanks and invisible characters."""
+    """Return whether there is anything in the text but blanks and invisible characters."""
     return _WORD.search(text) is not None
 
 
 def fold(word: str) -> str:
-    """The form in which two spellings of a word are compared."""
+    """Return the form in which two spellings of a word are compared, regardless of case and style of quote."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold().translate(_PLAIN_FORMS)
 
 
@@ -47,10 +47,12 @@ class PhraseFinder:
             self._positions[word].append(position)
 
     def find(self, phrase: str) -> list[Span]:
-        """Every occurrence of `phrase`, in text order."""
+        """Return every occurrence of `phrase`, in text order."""
         words = [fold(phrase[start:end]) for start, end in word_spans(phrase)]
+        if not words:
+            return []
         return [
             (self._spans[first][0], self._spans[first + len(words) - 1][1])
-            for first in (self._positions.get(words[0], []) if words else [])
+            for first in self._positions.get(words[0], [])
             if self._words[first : first + len(words)] == words
         ]

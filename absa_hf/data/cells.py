@@ -1,7 +1,7 @@
 """Stars, sentiments and whole numbers, as people type them into cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..core.records import CONFLICT, SENTIMENTS, brief, normalize_label
 
@@ -101,3 +101,19 @@ def read_index(cell: object) -> int | None:
     if number := _INDEX.fullmatch(cell_text(cell)):
         return int(number[1])
     raise ValueError(f"{brief(cell)} is no whole number. Count from 0.")
+
+
+def stray_stars(counts: Mapping[float, int]) -> set[float]:
+    """Return the values in a column of five or ten stars that are no ratings, given how often each value occurs.
+
+    They are the codes for "not rated", and any values above the top of the scale if those are rare enough to be typing
+    mistakes: up to 1% of all values, or a single one among ten or more. For a column on any other scale there are none.
+    """
+    total = sum(counts.values())
+    tolerated = max(total // 100, 1) if total >= 10 else 0
+    for top, not_rated_codes in [(5, {0, -1}), (10, {-1})]:
+        too_high = {value for value in counts if value > top}
+        reaches_top = any(top - 1 < value <= top for value in counts)
+        if reaches_top and sum(counts[value] for value in too_high) <= tolerated and min(counts) >= -1:
+            return too_high | (not_rated_codes & counts.keys())
+    return set()

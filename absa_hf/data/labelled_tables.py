@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.gold import gold_record, is_masked
 from ..core.records import Row, brief
+from ..core.training_policy import LabelKind
 from ..core.words import PhraseFinder, fold, has_words
 from .aliases import Located, RawAspect, RawRecord, Source
 from .cells import (
@@ -42,7 +43,7 @@ class TableOptions:
     labels: LabelNames = field(default_factory=dict)
     partial: bool = False
     sheet: str | None = None
-    about: str | None = None
+    about: LabelKind | None = None
     """What the model learns from: "terms", "categories" or "reviews". It decides where a table is ambiguous."""
 
 

@@ -14,11 +14,13 @@ from datasets import ClassLabel, Dataset
 from ..core.gold import gold_record, gold_terms, is_masked
 from ..core.records import RECORD_KEYS, Record, RecordLike, Row, brief
 from ..core.sentences import encodable
+from ..core.training_policy import LabelKind
 from .aliases import Located, Source, Table
 from .columns import is_label_name, is_named
 from .files import FileFormatError, at_line, file_kind, numbered_lines, place
 from .formats import choose_reader
 from .jsonl import read_jsonl
+from .label_kinds import table_subject
 from .label_studio import is_label_studio, label_studio_rows
 from .labelled_tables import LabelNames, TableOptions, table_records
 from .rows import TYPED_KINDS, is_dataframe, read_rows, refuse_unreadable
@@ -78,14 +80,14 @@ def read_sources(
     return [record for source in _list_sources(paths) for record in read_file(source, encoding, options=options)]
 
 
-def as_records[Data](data: Data, about: str | None) -> Data | list[Record]:
+def as_records[Data](data: Data, label_kinds: Sequence[LabelKind]) -> Data | list[Record]:
     """Return the records of a DataFrame, or of a dataset that is a table of labels. Anything else is returned as it is.
 
     Args:
-        about: What the model learns from, as in `TableOptions`.
+        label_kinds: What the model learns from, which decides where a table could be read in two ways.
     """
     if is_dataframe(data) or (isinstance(data, Dataset) and _has_label_columns(data)):
-        return read_file(data, options=TableOptions(about=about))
+        return read_file(data, options=TableOptions(about=table_subject(label_kinds)))
     return data
 
 

@@ -19,9 +19,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.records import Row
-from ..core.stars import star_scale, stray_stars
+from ..core.stars import star_scale
+from ..core.training_policy import LabelKind
 from .aliases import Source
-from .cells import are_signed_sentiments, cell_text, is_blank, is_sentiment, read_sentiment, read_stars
+from .cells import are_signed_sentiments, cell_text, is_blank, is_sentiment, read_sentiment, read_stars, stray_stars
 from .columns import ROLES, column_key, find_column, require_column
 
 DEFAULT_SCALE = (1.0, 5.0)
@@ -88,7 +89,7 @@ def table_layout(
     names: list[str],
     rows: Sequence[Row],
     chosen: ChosenColumns,
-    about: str | None = None,
+    about: LabelKind | None = None,
     has_label_names: bool = False,
 ) -> Layout:
     """Return the layout of a table. Columns are found by their names, and those guesses are checked against the cells.
@@ -156,7 +157,9 @@ def _score_is_confidence(roles: dict[str, str], chosen: ChosenColumns) -> bool:
     return "sentiment" in roles and "rating" not in chosen and column_key(roles.get("rating", "")) == "score"
 
 
-def _terms_are_categories(roles: dict[str, str], rows: Sequence[Row], chosen: ChosenColumns, about: str | None) -> bool:
+def _terms_are_categories(
+    roles: dict[str, str], rows: Sequence[Row], chosen: ChosenColumns, about: LabelKind | None
+) -> bool:
     """Return whether the term column holds categories, as one called "aspect" or "target" may."""
     if "term" not in roles or "term" in chosen or column_key(roles["term"]) not in ("aspect", "target"):
         return False
@@ -170,7 +173,7 @@ def _terms_are_categories(roles: dict[str, str], rows: Sequence[Row], chosen: Ch
 
 
 def _category_is_of_product(
-    roles: dict[str, str], rows: Sequence[Row], chosen: ChosenColumns, about: str | None
+    roles: dict[str, str], rows: Sequence[Row], chosen: ChosenColumns, about: LabelKind | None
 ) -> bool:
     """Return whether the category column says what kind of product is reviewed, such as "Books", and is no label."""
     if "category" not in roles or "category" in chosen or "term" in roles:

@@ -1,42 +1,49 @@
 """Word vectors in the formats of GloVe and word2vec."""
 
 import gzip
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from ..core.records import brief
-from ..core.word_vectors import WordVectors, count_words, normal_form
+from ..core.records import RecordLike, brief
+from ..core.vocabulary import WordVectors, count_words, normal_form
 from .files import FileFormatError, file_kind, numbered_lines
 
-Entry = tuple[int | None, str, Any]
-"""A line, a word, and its values, not yet parsed: most of a large file's are never needed."""
+
+class Entry(NamedTuple):
+    """A word of the file. The values of a text file stay unparsed, since most of a large file's are never needed."""
+
+    line: int | None
+    word: str
+    values: str | np.ndarray
 
 
 def read_vectors(
-    path: str | PathLike[str], records: Iterable[Mapping[str, Any]] = (), *, max_words: int = 100_000
+    path: str | PathLike[str], records: Iterable[RecordLike] = (), *, max_words: int = 100_000
 ) -> WordVectors:
-    """The vectors of a GloVe or word2vec file, gzipped or not, for `from_vectors`. A `.bin` file is binary word2vec.
+    """Read a GloVe or word2vec file, gzipped or not, for `from_vectors`. A `.bin` file is binary word2vec.
 
     As the vectors are saved with the model, only some are kept: the first `max_words`, which in these files are the
     commonest, and those of the words of `records`. Words are lower-cased, and the first of several spellings is kept.
     """
     path, wanted = Path(path), count_words(records)
     vectors: dict[str, np.ndarray] = {}
-    for line, spelling, values in _binary_entries(path) if file_kind(path) == ".bin" else _text_entries(path):
-        word = normal_form(spelling)
+    entries = _binary_entries(path) if file_kind(path) == ".bin" else _text_entries(path)
+    for entry in entries:
+        word = normal_form(entry.word)
         if word not in vectors and (len(vectors) < max_words or word in wanted):
-            vectors[word] = _parsed(path, line, spelling, values)
+            vectors[word] = _parse_vector(path, entry)
     if not vectors:
         raise FileFormatError(path, None, "It holds no vectors. Give a file with a word and its numbers on each line.")
     return WordVectors(list(vectors), torch.from_numpy(np.stack(list(vectors.values()))))
 
 
-def _parsed(path: Path, line: int | None, word: str, values: Any) -> np.ndarray:
+def _parse_vector(path: Path, entry: Entry) -> np.ndarray:
+    line, word, values = entry
     try:
         return np.asarray_chkfinite(values.split() if isinstance(values, str) else values, np.float32)
     except ValueError as error:
@@ -46,27 +53,38 @@ def _parsed(path: Path, line: int | None, word: str, values: Any) -> np.ndarray:
 
 
 def _text_entries(path: Path) -> Iterator[Entry]:
-    size, announced, count = 0, 0, 0
+    size, announced_words, words = 0, 0, 0
     for number, line in numbered_lines(path):
-        if not (line := line.replace("\t", " ").strip(" \n")):
+        line = line.replace("\t", " ").strip(" \n")
+        if not line:
             continue
         if not size:
             fields = line.split()
-            if len(fields) == 2 and all(map(str.isdecimal, fields)):  # word2vec's header
-                announced, size = map(int, fields)
+            if len(fields) == 2 and all(map(str.isdecimal, fields)):  # word2vec begins with these two numbers.
+                announced_words, size = map(int, fields)
                 continue
             size = len(fields) - 1
-        if "  " in line:
-            line = " ".join(filter(None, line.split(" ")))
-        blanks, (word, _, values) = line.count(" "), line.partition(" ")
-        if blanks < max(size, 1) or (blanks > size and _is_number(line.split(" ")[blanks - size])):
-            problem = f"{brief(line)} is not a word and {size or 'its'} numbers."
-            raise FileFormatError(path, number, f"{problem} Give GloVe or word2vec text, or name a binary file .bin.")
-        count += 1
-        if blanks == size:  # a few of GloVe's entries are phrases, which no token equals
-            yield number, word, values
-    if count < announced:
-        raise FileFormatError(path, None, f"It ends after {count} of {announced} words. Download it again.")
+        words += 1
+        if entry := _text_entry(path, number, line, size):
+            yield entry
+    if words < announced_words:
+        raise FileFormatError(path, None, f"It ends after {words} of {announced_words} words. Download it again.")
+
+
+def _text_entry(path: Path, number: int, line: str, size: int) -> Entry | None:
+    """Return the entry on a line, or None for a phrase. GloVe has a few of those, and no token equals them."""
+    if "  " in line:
+        line = " ".join(filter(None, line.split(" ")))
+    extra_fields = line.count(" ") - size
+    has_too_few_values = extra_fields < 0 or " " not in line
+    has_too_many_values = extra_fields > 0 and _is_number(line.split(" ")[extra_fields])
+    if has_too_few_values or has_too_many_values:
+        problem = f"{brief(line)} is not a word and {size or 'its'} numbers."
+        raise FileFormatError(path, number, f"{problem} Give GloVe or word2vec text, or name a binary file .bin.")
+    if extra_fields:
+        return None
+    word, _, values = line.partition(" ")
+    return Entry(number, word, values)
 
 
 def _is_number(field: str) -> bool:
@@ -86,4 +104,4 @@ def _binary_entries(path: Path) -> Iterator[Entry]:
                 word += byte
             if len(values := file.read(4 * size)) < 4 * size:
                 raise FileFormatError(path, None, f"It ends after {index} of {count} words. Download it again.")
-            yield None, word.decode(errors="replace").strip(), np.frombuffer(values, "<f4")
+            yield Entry(None, word.decode(errors="replace").strip(), np.frombuffer(values, "<f4"))

@@ -6,15 +6,23 @@ from pathlib import Path
 from statistics import stdev
 from typing import Any
 
+import torch
 from evaluate import Evaluator
 
 from ..checkpoints import DEFAULT_MODEL
 from ..checkpoints.loading import load_model
+from ..core.extractors import is_absa_model
+from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
+from ..core.records import Record
+from ..data.label_kinds import check_known_labels, table_subject
 from ..data.reading import TableOptions, read_sources
 from ..data.sources import opened
-from ..training.labelled import check_labels
-from .scoring import compare_pipeline, interval
+from .comparison import interval
+from .scoring import compare_pipeline
+
+type ModelOrPipeline = AbsaPipeline | AbsaModel | str | Path
+type Device = torch.device | str | int | None
 
 
 class AbsaEvaluator(Evaluator):
@@ -27,11 +35,12 @@ class AbsaEvaluator(Evaluator):
     """
 
     def __init__(self) -> None:
-        self.task, self.default_metric_name = "absa", "aspects"  # the base class would ask for SciPy, for its bootstrap
+        # The base class's `__init__` would require SciPy, for a bootstrap that this class does not use.
+        self.task, self.default_metric_name = "absa", "aspects"
 
     def compute(
         self,
-        model_or_pipeline: Any = DEFAULT_MODEL,
+        model_or_pipeline: ModelOrPipeline = DEFAULT_MODEL,
         data: Any = None,
         subset: str | None = None,
         split: str | None = None,
@@ -39,10 +48,10 @@ class AbsaEvaluator(Evaluator):
         strategy: str = "simple",
         confidence_level: float = 0.95,
         n_resamples: int = 1000,
-        device: Any = None,
+        device: Device = None,
         random_state: int = 0,
     ) -> dict[str, Any]:
-        """The scores of `evaluate_model` and the time taken.
+        """Return the scores of `evaluate_model` and the time taken.
 
         Args:
             model_or_pipeline: A pipeline, a model, a bundled name, a folder or a Hub id.
@@ -52,9 +61,10 @@ class AbsaEvaluator(Evaluator):
         if data is None or strategy not in ("simple", "bootstrap"):
             raise ValueError("Give labelled records as `data`, and 'simple' or 'bootstrap' as the `strategy`.")
         absa = self.prepare_pipeline(model_or_pipeline, device=device)
+        options = TableOptions(about=table_subject(absa.model.training_policy.label_kinds))
         with opened(str(data), split, subset) if isinstance(data, str | Path) else nullcontext(data) as source:
-            records = read_sources(source, options=TableOptions(about=absa.model.table_subject()))
-        check_labels(records, absa.model)
+            records = read_sources(source, options=options)
+        check_known_labels(records, absa.model)
         start = time.perf_counter()
         comparison = compare_pipeline(absa, records)
         timing = self._compute_time_perf(start, time.perf_counter(), len(records))
@@ -65,11 +75,15 @@ class AbsaEvaluator(Evaluator):
                 scores[name] = {"score": scores[name], **spread}
         return scores | timing
 
-    def prepare_pipeline(self, model_or_pipeline: Any, *_: Any, device: Any = None, **__: Any) -> Any:
-        """A pipeline as it is, or one for a model or its name."""
-        model = load_model(str(model_or_pipeline)) if isinstance(model_or_pipeline, str | Path) else model_or_pipeline
-        return AbsaPipeline(model, device=device) if hasattr(model, "assemble") else model
+    def prepare_pipeline(
+        self, model_or_pipeline: ModelOrPipeline, *_: object, device: Device = None, **__: object
+    ) -> AbsaPipeline:
+        """Return a pipeline as it is, or make one for a model or for a model's name."""
+        given: Any = model_or_pipeline
+        if isinstance(given, str | Path):
+            given = load_model(str(given))
+        return AbsaPipeline(given, device=device) if is_absa_model(given) else given
 
-    def predictions_processor(self, predictions: Any, *_: Any) -> dict[str, Any]:
-        """The pipeline's records are what the metric takes."""
+    def predictions_processor(self, predictions: list[Record], *_: object) -> dict[str, list[Record]]:
+        """Pass the pipeline's records on as they are, since the metric takes records."""
         return {"predictions": predictions}

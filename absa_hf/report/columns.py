@@ -10,8 +10,7 @@ import pandas as pd
 
 from ..core.inputs import is_missing
 from ..core.records import brief
-from ..core.stars import stray_stars
-from ..data.cells import cell_text, read_stars
+from ..data.cells import cell_text, read_stars, stray_stars
 from ..data.columns import find_column, is_named
 from .dates import day_text, read_dates
 from .predictions import Predictions

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ..core.inputs import as_terms
+from ..core.inputs import as_list
 from ..core.words import fold
 from .labels import MIXED, Labels
 from .quotes import Quote
@@ -33,7 +33,7 @@ class Mentions:
         subjects = pd.DataFrame(tally.subjects.distinct, columns=["category", "term", "sentiment"], dtype=object)
         subjects["mentions"] = np.bincount(tally.subjects.codes, minlength=len(subjects))
 
-        user_topics = {} if isinstance(merge, bool) else {name: as_terms(terms) for name, terms in merge.items()}
+        user_topics = {} if isinstance(merge, bool) else {name: as_list(terms) for name, terms in merge.items()}
         term_counts = _term_counts(subjects)
         if merge is False:
             self._term_topics = {term: term for term in term_counts}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from ..core.inputs import as_terms
+from ..core.inputs import as_list
 from .columns import ColumnNames, cell_cleaner, find_columns, read_columns
 from .mentions import Mentions
 from .page import report_page
@@ -54,7 +54,7 @@ class Report(ReportTables):
 
         notes: list[str] = []
         found = find_columns(tally, requested, predictions, notes)
-        mentions = Mentions(tally, merge, as_terms(complaint or ()))
+        mentions = Mentions(tally, merge, as_list(complaint or ()))
         notes += mentions.labels.notes
         columns = read_columns(tally, found, date_format, requires_dates=date_column is not None, notes=notes)
         super().__init__(mentions, columns, notes)

@@ -118,7 +118,7 @@ def _activation_peaks(model: AbsaModel, fp32_path: Path) -> dict[str, np.ndarray
     session = _open_session(probe_path)
     peaks = dict.fromkeys(names, np.zeros(1, np.float32))
     for text in _CALIBRATION_TEXTS.read_text(encoding="utf-8").splitlines():
-        input_ids = torch.tensor([model.tokenizer(text, verbose=False)["input_ids"][: model.token_limit]])
+        input_ids = torch.tensor([model.tokenizer(text, verbose=False)["input_ids"][: model.config.token_limit]])
         inputs = _graph_inputs(model, {"input_ids": input_ids, "attention_mask": torch.ones_like(input_ids)})
         for name, states in zip(names, session.run(names, inputs), strict=True):
             magnitudes = np.abs(states).reshape(-1, states.shape[-1])  # (tokens, channels)

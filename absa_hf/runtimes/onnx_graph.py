@@ -40,7 +40,7 @@ def input_names(model: AbsaModel) -> list[str]:
 
 def check_encoder(model: AbsaModel) -> None:
     """Refuse a model that has no fp32 encoder on the CPU."""
-    if not model.runs_encoder:
+    if not model.config.runs_encoder:
         raise ValueError(f"This {type(model).__name__} has no transformer to convert. Run it in torch, as by default.")
     if model.device.type != "cpu" or model.dtype != torch.float32:
         raise ValueError(

@@ -1,8 +1,6 @@
-"""The options of a training run, as `absa-hf train` and the example scripts take them."""
+"""The options of a training run, as `absa-hf train` takes them."""
 
-import argparse
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +23,7 @@ class ModelArguments:
 
     encoder: str | None = option("NAME", f"a Hub id or a folder (default: {DEFAULT_ENCODER})")
     from_model: str | None = option("MODEL", "go on from a bundled model, a folder or a Hub id", aliases=["--from"])
-    vectors: str | None = option("FILE", "for ram, man and milnet: a GloVe or word2vec file, or `random`")
+    vectors: str | None = option("FILE", "for a model over word vectors: a GloVe or word2vec file, or `random`")
     set: list[str] | None = option("NAME=VALUE", "settings of the configuration")
     lora: int | None = option("RANK", "train a low-rank update (rank 16) instead of the encoder", nargs="?", const=16)
 
@@ -39,8 +37,8 @@ class RunArguments:
     early_stopping: int | None = option("N", "stop after N evaluations that bring no better dev score")
 
 
-def setting(assignment: str) -> tuple[str, Any]:
-    """`name=value`, with the value read as JSON where it is a number, a truth value or a list."""
+def parse_setting(assignment: str) -> tuple[str, Any]:
+    """Split `name=value`. The value is read as JSON if it is a number, a truth value or a list, and else as text."""
     name, equals, value = assignment.partition("=")
     if not equals:
         raise ValueError(f"{assignment!r} has no value. Write it like hops=2.")
@@ -51,17 +49,6 @@ def setting(assignment: str) -> tuple[str, Any]:
         parsed = json.loads(value.lower() if value in ("True", "False") else value)
     except ValueError:
         return name, value
-    return name, dict(enumerate(parsed)) if name == "id2label" and isinstance(parsed, list) else parsed
-
-
-def parse_training(parser: Any, arguments: Sequence[str] | None = None) -> tuple[Any, ...]:
-    """The dataclasses of an `HfArgumentParser` whose last is `TrainingArguments`.
-
-    In place of that one comes a dict of only the values that were given, as the rest depend on the model and the data.
-    """
-    *own, training = parser.dataclass_types
-    unset = object()
-    blank = argparse.Namespace(**dict.fromkeys(training.__dataclass_fields__, unset))
-    values = vars(parser.parse_args(arguments, blank))
-    parsed = [kind(**{name: values.pop(name) for name in kind.__dataclass_fields__}) for kind in own]
-    return *parsed, {name: value for name, value in values.items() if value is not unset}
+    if name == "id2label" and isinstance(parsed, list):
+        return name, dict(enumerate(parsed))
+    return name, parsed

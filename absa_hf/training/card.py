@@ -1,6 +1,5 @@
 """Model cards."""
 
-import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,74 +28,99 @@ SCORE_TITLES = {
 }
 
 
+_TEMPLATE = Path(__file__).with_name("card.md.jinja")
+
+type ScoreTable = Mapping[str, Mapping[str, float]]
+"""The scores, by their names, on each named data set."""
+
+
 def model_card(
     model: AbsaModel,
     name: str,
-    scores: Mapping[str, Mapping[str, float]] | None = None,
+    scores: ScoreTable | None = None,
     *,
     datasets: Sequence[str] = (),
-    training: Mapping[str, Any] | None = None,
+    training: Mapping[str, object] | None = None,
     intervals: Mapping[str, Mapping[str, Sequence[float]]] | None = None,
     bundled: bool = False,
     notes: str = "",
     **metadata: Any,
 ) -> ModelCard:
-    """A model's card.
+    """Return a model's card.
 
     Args:
-        name: By which users will load it.
-        scores: Measured on each named data set.
-        datasets: The ids or names of those that it learnt from.
+        name: The name by which users will load it.
+        scores: The scores on each named data set.
+        datasets: The ids or names of the data sets that it learnt from.
         training: The settings of the run.
         intervals: The 95% intervals of the scores.
-        notes: Markdown, which ends with any limits of this model's own, as a list under `## Limits`.
+        bundled: Whether it comes with the package, so that `name` is for `absa_hf.bundled`.
+        notes: Markdown, which may end with the limits of this particular model, as a list under `## Limits`.
         metadata: More of the card's metadata, such as `license` and `tags`.
     """
     config, scores = model.config, scores or {}
-    results = [
-        EvalResult(
-            "absa", _slug(data), data, key, round(row[key], 4), "Aspect-Based Sentiment Analysis", metric_name=title
-        )
-        for data, row in scores.items()
-        for key, title in SCORE_TITLES.items()
-        if key in row
-    ]
-    tags = ["absa", "aspect-based-sentiment-analysis", config.model_type, *metadata.pop("tags", ())]
-    usual: dict[str, Any] = {
-        "base_model": config.encoder_name,
-        "language": config.language,
-        "library_name": "transformers",
-    }
-    usual |= {"datasets": list(map(_slug, datasets)) or None, "eval_results": results or None}
-    data = ModelCardData(**usual | metadata, model_name=name.rpartition("/")[2], tags=tags)
+    setting_names = [setting for setting in config.architecture_setting_names() if setting != "categories"]
+    notes, _, limits = notes.partition("## Limits")
 
-    inherited = {field.name for field in dataclasses.fields(AbsaConfig)} | {"categories"}
     environment = Environment(trim_blocks=True, lstrip_blocks=True)
-    environment.filters["code"] = lambda value: f"`{' '.join(str(value).replace('`', ' ').split())}`"
-    before, _, limits = notes.partition("## Limits")
-    text = environment.from_string(Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8")).render(
-        metadata=data.to_yaml(),
+    environment.filters["code"] = _inline_code
+    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+        metadata=_card_data(config, name, scores, datasets, metadata).to_yaml(),
         name=name,
         model=model,
+        processor=model.processor,
         architecture=type(model).__name__,
         bundled=bundled,
         titles={key: title for key, title in SCORE_TITLES.items() if any(key in row for row in scores.values())},
         scores=scores,
         intervals=intervals,
-        settings={
-            one.name: getattr(config, one.name) for one in dataclasses.fields(config) if one.name not in inherited
-        },
+        settings={setting: getattr(config, setting) for setting in setting_names},
         training=training,
-        notes=before.strip(),
+        notes=notes.strip(),
         limits=limits.strip(),
     )
     return ModelCard(text.rstrip() + "\n")
 
 
-def _slug(name: str) -> str:
-    """A name in the form of a Hub id."""
-    return (
-        name
-        if re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII)
-        else re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "custom"
-    )
+def _card_data(
+    config: AbsaConfig, name: str, scores: ScoreTable, datasets: Sequence[str], metadata: dict[str, Any]
+) -> ModelCardData:
+    """Return the card's YAML header. The given `metadata` takes the place of the usual, except that tags add up."""
+    results = [
+        EvalResult(
+            task_type="absa",
+            task_name="Aspect-Based Sentiment Analysis",
+            dataset_type=_as_hub_id(dataset),
+            dataset_name=dataset,
+            metric_type=key,
+            metric_name=title,
+            metric_value=round(row[key], 4),
+        )
+        for dataset, row in scores.items()
+        for key, title in SCORE_TITLES.items()
+        if key in row
+    ]
+    usual: dict[str, Any] = {
+        "base_model": config.encoder_name,
+        "language": config.language,
+        "library_name": "transformers",
+        "datasets": [_as_hub_id(dataset) for dataset in datasets] or None,
+        "eval_results": results or None,
+    }
+    tags = ["absa", "aspect-based-sentiment-analysis", config.model_type, *metadata.get("tags", ())]
+    fields = usual | metadata
+    fields["tags"] = tags
+    return ModelCardData(**fields, model_name=name.rpartition("/")[2])
+
+
+def _inline_code(value: object) -> str:
+    """Return a value as Markdown code on one line. A backtick in a user's label must not end the code."""
+    words = str(value).replace("`", " ").split()
+    return f"`{' '.join(words)}`"
+
+
+def _as_hub_id(name: str) -> str:
+    """Return a data set's name in a form that the Hub accepts as an id."""
+    if re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII):
+        return name
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "custom"

@@ -1,12 +1,11 @@
-"""Records to a training batch."""
+"""The collator, which turns records into a training batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import torch
 
 from ..core.modeling_absa import AbsaModel
+from ..core.records import RecordLike
+from ..core.tensors import Tensors
 
 
 @dataclass
@@ -18,7 +17,7 @@ class AbsaCollator:
 
     model: AbsaModel
 
-    def __call__(self, records: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    def __call__(self, records: Sequence[RecordLike]) -> Tensors:
         if not any("text" in record for record in records):
             raise ValueError(
                 "The records reached the collator without their `text`. If the Trainer has stripped it, set "

@@ -7,16 +7,18 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from ..core.encoders import DELTA_NAME, DOWN, UP, load_encoder, weights_hash
+from ..core.delta import DELTA_NAME, DOWN, UP, borrowed_weights
+from ..core.encoders import load_encoder, weights_hash
 from ..core.modeling_absa import AbsaModel
 from .lora import ADAPTER, add_lora, lora_layers
 
 
 def resume_delta(model: AbsaModel, folder: str | Path) -> None:
     """Give a new model's encoder the update of a delta over the same encoder, as LoRA factors that go on training."""
-    delta = {key: value for key, value in load_file(Path(folder, DELTA_NAME)).items() if key.startswith("encoder.")}
-    model.load_state_dict({key: value for key, value in delta.items() if not key.endswith((UP, DOWN))}, strict=False)
-    add_lora(model, rank=next(len(value) for key, value in delta.items() if key.endswith(DOWN)))
+    delta = {key: tensor for key, tensor in load_file(Path(folder, DELTA_NAME)).items() if key.startswith("encoder.")}
+    whole_tensors = {key: tensor for key, tensor in delta.items() if not key.endswith((UP, DOWN))}
+    model.load_state_dict(whole_tensors, strict=False)
+    add_lora(model, rank=next(len(tensor) for key, tensor in delta.items() if key.endswith(DOWN)))
     for name, layer in lora_layers(model).items():
         layer.lora_A[ADAPTER].load_state_dict({"weight": delta[f"{name}.weight{DOWN}"]})
         layer.lora_B[ADAPTER].load_state_dict({"weight": delta[f"{name}.weight{UP}"].float() / layer.scaling[ADAPTER]})
@@ -27,9 +29,10 @@ def save_delta(model: AbsaModel, folder: str | Path) -> None:
     config = copy.deepcopy(model.config)
     if config.encoder_name is None:
         raise ValueError("A delta needs an encoder that others can fetch. Build the model from a Hub id.")
-    borrowed = model.borrowed_weights(load_encoder(config.encoder_name), config)
+    borrowed = borrowed_weights(load_encoder(config.encoder_name), config)
 
     weights = {key: tensor.cpu() for key, tensor in model.state_dict().items() if ".lora_" not in key}
+    # A matrix that only LoRA has changed is stored as its two factors, and one that nothing has changed is left out.
     for name, layer in lora_layers(model).items():
         if torch.equal(layer.base_layer.weight.cpu(), borrowed[f"{name}.weight"]):
             del weights[f"{name}.weight"]

@@ -8,10 +8,14 @@ from peft.tuners.lora import LoraLayer
 from torch import nn
 
 from ..core.modeling_absa import AbsaModel
+from ..core.tensors import Tensors
+
+type AnyLoraLayer = Any
+"""A `LoraLayer` of PEFT. Its members are modules that are looked up at run time, which a type checker cannot follow."""
 
 ADAPTER = "default"
 LORA_RATE_FACTOR = 10
-"""How many times the usual learning rate a low-rank update wants."""
+"""A low-rank update trains best at this many times the learning rate of a whole encoder."""
 
 
 def add_lora(model: AbsaModel, rank: int = 16) -> None:
@@ -20,7 +24,7 @@ def add_lora(model: AbsaModel, rank: int = 16) -> None:
     The heads, and the encoder's biases and norms, go on training. Saving merges the update into the weights, so
     loading needs no PEFT; the factors are saved too, for a Trainer to resume from.
     """
-    if not model.runs_encoder:
+    if not model.config.runs_encoder:
         raise ValueError(f"{type(model).__name__} has no encoder for LoRA to update. Train it without.")
     if rank < 1:
         raise ValueError(f"A LoRA update cannot have rank {rank}. Give 1 or more; 16 is usual.")
@@ -34,8 +38,8 @@ def add_lora(model: AbsaModel, rank: int = 16) -> None:
         layer.register_load_state_dict_pre_hook(_load_merged)
 
 
-def lora_layers(model: AbsaModel) -> dict[str, Any]:
-    """The layers that carry an update, by name."""
+def lora_layers(model: AbsaModel) -> dict[str, AnyLoraLayer]:
+    """Return the layers that carry an update, by name."""
     return {name: module for name, module in model.named_modules() if isinstance(module, LoraLayer)}
 
 
@@ -44,21 +48,25 @@ def merge_lora(model: AbsaModel) -> None:
     for name, layer in lora_layers(model).items():
         layer.merge()
         model.set_submodule(name, layer.get_base_layer())
-    if model.runs_encoder and vars(model.encoder).pop("peft_config", None):
+    if model.config.runs_encoder and vars(model.encoder).pop("peft_config", None):
         model.encoder.requires_grad_()
 
 
 @torch.no_grad()
-def _save_merged(layer: Any, weights: dict[str, torch.Tensor], prefix: str, _: Any) -> None:
+def _save_merged(layer: AnyLoraLayer, weights: Tensors, prefix: str, _metadata: object) -> None:
+    """Put the layer into a state dict as a plain linear layer, with its update merged, beside its factors."""
     weights[f"{prefix}weight"] = weights.pop(f"{prefix}base_layer.weight") + layer.get_delta_weight(ADAPTER)
     if f"{prefix}base_layer.bias" in weights:
         weights[f"{prefix}bias"] = weights.pop(f"{prefix}base_layer.bias")
 
 
-def _load_merged(layer: Any, weights: dict[str, Any], prefix: str, *_: Any) -> None:
+def _load_merged(layer: AnyLoraLayer, weights: Tensors, prefix: str, *_: object) -> None:
+    """Undo `_save_merged` in a state dict that is about to be loaded."""
     merged = weights.pop(f"{prefix}weight", None)
-    # Beside its factors, a merged weight is the frozen one, which is in place already, plus their product.
-    resumed = merged is None or f"{prefix}lora_A.{ADAPTER}.weight" in weights
-    weights[f"{prefix}base_layer.weight"] = layer.base_layer.weight if resumed else merged
+    # If the factors are there too, a run is being resumed. They hold the update, and the frozen weight is in place.
+    if merged is None or f"{prefix}lora_A.{ADAPTER}.weight" in weights:
+        weights[f"{prefix}base_layer.weight"] = layer.base_layer.weight
+    else:
+        weights[f"{prefix}base_layer.weight"] = merged
     if f"{prefix}bias" in weights:
         weights[f"{prefix}base_layer.bias"] = weights.pop(f"{prefix}bias")

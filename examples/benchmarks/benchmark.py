@@ -21,7 +21,7 @@ from absa_hf.checkpoints import bundled_names
 from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.gold import gold_terms
 from absa_hf.data.reading import read_file
-from absa_hf.training.fitting import default_arguments
+from absa_hf.training.hyperparameters import default_arguments
 
 CATEGORIES = ["food", "service", "price", "ambience", "drinks", "location", "menu", "cleanliness", "noise", "delivery"]
 TESTS = ("semeval2014/Restaurants_Test_Gold.xml", "semeval2014/Laptops_Test_Gold.xml")
@@ -172,7 +172,7 @@ class Benchmark:
             trainer.train()
             seconds = time.perf_counter() - start
             terms = sum(len(gold_terms(record)) for record in records) / seconds
-            ratio = terms / peers.padded_training_rate(model, records) if terms and model.runs_encoder else ""
+            ratio = terms / peers.padded_training_rate(model, records) if terms and model.config.runs_encoder else ""
             row(f"`{name}`", len(records) / seconds, terms or "", ratio)
 
 

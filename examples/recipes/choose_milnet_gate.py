@@ -13,10 +13,9 @@ from pathlib import Path
 
 from absa_hf import AbsaPipeline
 from absa_hf.checkpoints.loading import load_model
-from absa_hf.core.processing_milnet import gated_scores
-from absa_hf.core.stars import polarity_label
 from absa_hf.data.reading import read_file
 from absa_hf.evaluation.measures import task_scores
+from absa_hf.models.milnet.polarity import gated_scores, polarity_label
 
 
 def sentence_label(record: dict) -> str | None:

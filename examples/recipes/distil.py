@@ -19,7 +19,7 @@ from mixing import Source, draw_batches, likely_terms, one_pass
 from transformers import set_seed
 
 from absa_hf import AbsaPipeline, JointModel, bundled
-from absa_hf.core.segments import sentence_spans
+from absa_hf.core.sentences import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import text_key
 from absa_hf.training.delta import save_delta

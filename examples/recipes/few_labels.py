@@ -18,7 +18,7 @@ from recipe import show
 from absa_hf import evaluate_model, score, to_dataset
 from absa_hf.checkpoints.loading import load_model
 from absa_hf.core.gold import gold_terms
-from absa_hf.core.segments import sentence_spans
+from absa_hf.core.sentences import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.training.arguments import DEFAULT_ENCODER
 

@@ -14,8 +14,8 @@ from absa_hf import AbsaPipeline, JointModel
 from absa_hf.core.gold import gold_record
 from absa_hf.core.layers import IGNORE
 from absa_hf.core.records import span_of
-from absa_hf.core.tagging import BEGIN
 from absa_hf.evaluation.scoring import compare_pipeline
+from absa_hf.models.joint.tagging import BEGIN
 from absa_hf.training.delta import resume_delta
 from absa_hf.training.lora import lora_layers
 

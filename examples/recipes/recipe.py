@@ -8,9 +8,10 @@ from pathlib import Path
 from transformers import AutoModel, TrainingArguments
 
 from absa_hf import AbsaModel, AbsaTrainer, add_lora
-from absa_hf.training.arguments import DEFAULT_ENCODER, setting
+from absa_hf.training.arguments import DEFAULT_ENCODER, parse_setting
 from absa_hf.training.delta import save_delta
-from absa_hf.training.fitting import checkpoints_in, default_arguments
+from absa_hf.training.hyperparameters import default_arguments
+from absa_hf.training.output_folder import checkpoints_in
 
 
 def recipe_parser(description: str) -> argparse.ArgumentParser:
@@ -19,8 +20,12 @@ def recipe_parser(description: str) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("out", type=Path)
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    parser.add_argument("--set", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the configuration")
-    parser.add_argument("--args", nargs="+", type=setting, default=[], metavar="NAME=VALUE", help="of the Trainer")
+    parser.add_argument(
+        "--set", nargs="+", type=parse_setting, default=[], metavar="NAME=VALUE", help="of the configuration"
+    )
+    parser.add_argument(
+        "--args", nargs="+", type=parse_setting, default=[], metavar="NAME=VALUE", help="of the Trainer"
+    )
     parser.add_argument("--lora", type=int, metavar="RANK")
     parser.add_argument("--bf16", action="store_true")
     parser.add_argument("--delta", action="store_true", help="save the small form in which models are bundled")

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from transformers import set_seed
 
 from absa_hf import JointModel, add_lora
-from absa_hf.core.encoders import DELTA_NAME
+from absa_hf.core.delta import DELTA_NAME
 from absa_hf.training.delta import save_delta
 
 

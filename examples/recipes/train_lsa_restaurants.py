@@ -18,12 +18,12 @@ from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 
 from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
 from absa_hf.core.gold import gold_terms
-from absa_hf.core.segments import sentence_spans
+from absa_hf.core.sentences import sentence_spans
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
 from absa_hf.training.arguments import DEFAULT_ENCODER
 from absa_hf.training.delta import resume_delta, save_delta
-from absa_hf.training.fitting import default_arguments
+from absa_hf.training.hyperparameters import default_arguments
 
 TEST = "semeval2014/Restaurants_Test_Gold.xml"
 MAMS_SENTENCES, YELP_REVIEWS = 900, 3000
@@ -59,7 +59,8 @@ def main() -> None:
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
     arguments |= {"learning_rate": 3e-4, "per_device_train_batch_size": 16, "bf16": options.bf16, "disable_tqdm": True}
     args = TrainingArguments(str(options.out), metric_for_best_model="accuracy", **arguments)
-    rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"} | model.own_learning_rates
+    rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"}
+    rates |= model.training_policy.learning_rates
     trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)
     trainer.train(resume_from_checkpoint=last_checkpoint(options.out))
     save_delta(model, options.out / "lsa-restaurants")

@@ -29,7 +29,7 @@ def differing(record: dict) -> dict:
 
 def hotel_scores(model: ManModel, records: list[dict]) -> dict[str, dict[str, float]]:
     """The model's scores beside those of copying its own overall verdict to every aspect."""
-    gold = [model.as_gold(record) for record in records]
+    gold = [model.processor.prepare_gold(record) for record in records]
     answers = pipeline("absa", model=model)([record["text"] for record in gold])
     copies = [
         answer | {"aspects": [aspect | {"sentiment": answer["sentiment"]} for aspect in answer["aspects"]]}

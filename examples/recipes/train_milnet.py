@@ -16,12 +16,12 @@ from recipe import recipe_parser, run, show
 from transformers import AutoModel, pipeline, set_seed
 
 from absa_hf import MilnetModel, evaluate_model
-from absa_hf.core.processing_milnet import gated_scores
-from absa_hf.core.stars import polarity_label
+from absa_hf.core.questions import gold_question
 from absa_hf.data.reading import read_file
 from absa_hf.data.splits import without_texts
-from absa_hf.evaluation.scoring import compare, gold_question
-from absa_hf.training.thresholds import best_thresholds
+from absa_hf.evaluation.scoring import compare
+from absa_hf.models.milnet.polarity import gated_scores, polarity_label
+from absa_hf.models.milnet.thresholds import best_thresholds
 
 SPOT = {"yelp": "spot/spot-yelp13", "imdb": "spot/spot-imdb"}
 FOLDS = 10
@@ -54,7 +54,7 @@ def cross_validated(answers: list[dict], gold: list[dict], gate: str) -> list[di
 def spot_scores(model: MilnetModel, path: Path) -> dict[str, list[float]]:
     """The macro-F1 of each way of labelling, and its 95% interval over documents."""
     gold = read_file(path)
-    answers = pipeline("absa", model=model)([gold_question(record, model) for record in gold])
+    answers = pipeline("absa", model=model)([gold_question(record, ["segments"]) for record in gold])
     ways = {"gated": cross_validated(answers, gold, "attention"), "plain": cross_validated(answers, gold, "none")}
     comparisons = {name: compare(own, gold) for name, own in (ways | {"default": answers}).items()}
     key = "segment_macro_f1"

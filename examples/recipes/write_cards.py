@@ -17,11 +17,13 @@ from transformers import AutoModel
 
 from absa_hf import AbsaModel, AbsaPipeline, bundled
 from absa_hf.core.categories import gold_categories
+from absa_hf.core.questions import labelled_categories
 from absa_hf.data.joining import join_records
 from absa_hf.data.reading import read_file
+from absa_hf.evaluation.comparison import interval
 from absa_hf.evaluation.measures import task_scores
-from absa_hf.evaluation.scoring import compare_pipeline, interval, labelled_categories
-from absa_hf.training.calibration import calibration_error, judgements
+from absa_hf.evaluation.scoring import compare_pipeline
+from absa_hf.models.joint.calibration import calibration_error, judgements
 from absa_hf.training.card import model_card
 
 NOTES = Path(__file__).with_name("card_notes")

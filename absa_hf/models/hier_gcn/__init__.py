@@ -1,0 +1,1 @@
+"""Hier-GCN, which finds and judges a fixed set of categories."""

@@ -1,0 +1,1 @@
+"""LSA, which judges a given term together with its neighbours."""

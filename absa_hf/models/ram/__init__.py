@@ -1,0 +1,1 @@
+"""RAM, which judges a given term by several hops of attention."""
