@@ -1,12 +1,19 @@
 """Assertions about predictions."""
 
 import json
+import sys
+from importlib.util import find_spec
 
 import pytest
 import torch
 from transformers import TrainingArguments
 
 ASPECT_KEYS = {"term", "start", "end", "category", "sentiment", "score", "scores", "opinions", "context"}
+
+needs_onnxruntime = pytest.mark.skipif(
+    sys.version_info >= (3, 15) and not find_spec("onnxruntime"), reason="onnxruntime has no build for this Python"
+)
+RUNTIMES = ["torch", pytest.param("int8", marks=needs_onnxruntime)]
 
 
 def assert_same(one, other, tolerance=1e-4):

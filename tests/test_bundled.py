@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from checks import assert_same, assert_well_formed, spans_of
+from checks import RUNTIMES, assert_same, assert_well_formed, spans_of
 from transformers import pipeline
 
 import absa_hf
@@ -52,7 +52,7 @@ def test_categories_are_found_with_no_term():
     )
 
 
-@pytest.mark.parametrize("runtime", ["torch", "int8"])
+@pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_default_is_not_fooled_by_negation_or_contrast(runtime, tmp_path, monkeypatch):
     monkeypatch.setattr("absa_hf.runtimes.int8.cached_assets_path", lambda *_: tmp_path)
     absa = pipeline("absa", runtime=runtime)

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from checks import needs_onnxruntime
 from huggingface_hub import hf_hub_download
 
 import absa_hf
@@ -29,7 +30,13 @@ def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def python_pages():
+    for page in PAGES:
+        if code := "".join(blocks(page, "python")):
+            yield pytest.param(page, id=page.name, marks=[needs_onnxruntime] if 'runtime="int8"' in code else [])
+
+
+@pytest.mark.parametrize("page", list(python_pages()))
 def test_python_runs_and_prints_what_its_comments_say(page, capsys):
     for code in blocks(page, "python"):
         exec(code, {})

@@ -7,16 +7,17 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
-from checks import assert_same, assert_well_formed, quiet_arguments, weights_of
+from checks import RUNTIMES, assert_same, assert_well_formed, needs_onnxruntime, quiet_arguments, weights_of
 from encoders import FAMILIES, questions_for, tiny_model
 from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 import absa_hf
-from absa_hf.core import runtimes, workers
+from absa_hf.core import extras, runtimes, workers
 from absa_hf.runtimes import int8
 
 TEXTS = [record["text"] for record in RECORDS]
@@ -38,6 +39,7 @@ def assert_near_but_not_equal(one, other, tolerance):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@needs_onnxruntime
 def test_int8_states_are_near_those_of_torch_at_any_shape(encoder_of, family):
     model = tiny_model("joint", encoder_of(family)).eval()
     runner = int8.Int8Runner(model)
@@ -49,6 +51,7 @@ def test_int8_states_are_near_those_of_torch_at_any_shape(encoder_of, family):
 
 
 @pytest.mark.parametrize("architecture", ["joint", "lsa", "hier-gcn", "milnet"])
+@needs_onnxruntime
 def test_int8_serves_each_architecture_whatever_the_batch(encoder, architecture):
     if architecture == "milnet":
         model = absa_hf.MilnetModel.from_encoder(
@@ -66,6 +69,7 @@ def test_int8_serves_each_architecture_whatever_the_batch(encoder, architecture)
     torch.testing.assert_close(weights_of(model), before, rtol=0, atol=0)
 
 
+@needs_onnxruntime
 def test_a_converted_encoder_is_kept(checkpoint, monkeypatch):
     first = pipeline("absa", model=checkpoint, runtime="int8")(TEXTS)
     monkeypatch.setattr(int8, "convert", None)
@@ -74,6 +78,7 @@ def test_a_converted_encoder_is_kept(checkpoint, monkeypatch):
     assert absa(TEXTS) == copy.deepcopy(absa)(TEXTS) == first
 
 
+@needs_onnxruntime
 def test_int8_follows_training(encoder, tmp_path):
     model = tiny_model("joint", encoder)
     absa = pipeline("absa", model=model, runtime="int8")
@@ -85,6 +90,7 @@ def test_int8_follows_training(encoder, tmp_path):
     assert_near_but_not_equal(absa(QUESTIONS), exact, 0.03)
 
 
+@needs_onnxruntime
 def test_a_damaged_cache_is_named(checkpoint, tmp_path, monkeypatch):
     monkeypatch.setattr(int8, "cached_assets_path", lambda *_: tmp_path)
     (folder := tmp_path / int8._digest(AutoModel.from_pretrained(checkpoint))).mkdir()
@@ -104,6 +110,14 @@ def test_what_cannot_run_is_refused(absa, encoder):
         absa("Good wine.", runtime="int8")
 
 
+@pytest.mark.parametrize(("python", "way_out"), [((3, 14), "with its `onnx` extra, or"), ((3, 15), "on Python 3.14")])
+def test_without_onnxruntime_the_error_says_how_to_get_it_on_this_python(run, monkeypatch, python, way_out):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(extras, "sys", SimpleNamespace(version_info=python))
+    status, _, error = run("predict --model MODEL --runtime int8 --text wine")
+    assert (status, "needs onnxruntime" in error, way_out in error) == (1, True, True)
+
+
 def test_onnx_runtime_is_told_not_to_report_before_it_is_imported():
     code = """
 import os
@@ -115,11 +129,13 @@ int8._runtime()
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "onnxruntime 1\n"
 
 
+@needs_onnxruntime
 def test_the_command_runs_in_int8(run, checkpoint):
     status, output, _ = run("predict --model MODEL --runtime int8 --text", TEXTS[0])
     assert (status, json.loads(output)) == (0, pipeline("absa", model=checkpoint, runtime="int8")(TEXTS[0]))
 
 
+@needs_onnxruntime
 def test_the_export_is_standard_and_exact(run, absa):
     assert run("export --model MODEL -o served")[0] == 0
     inputs = AutoTokenizer.from_pretrained("served")(TEXTS, padding=True, return_tensors="pt")
@@ -180,7 +196,7 @@ def two_threads():
     torch.set_num_threads(threads)
 
 
-@pytest.mark.parametrize("runtime", ["torch", "int8"])
+@pytest.mark.parametrize("runtime", RUNTIMES)
 def test_two_workers_share_the_threads_and_keep_the_answers(checkpoint, two_threads, runtime):
     absa, counts = pipeline("absa", model=checkpoint, device="cpu", runtime=runtime), []
     singly = [absa(text) for text in TEXTS]

@@ -55,13 +55,16 @@ def load_checkpoint[Model: PreTrainedModel](
     return model, report
 
 
-def _load_config(model_class: Any, name: str, options: dict[str, Any]) -> tuple[AbsaConfig, dict[str, Any]]:
+def _load_config(
+    model_class: type[PreTrainedModel], name: str, options: dict[str, Any]
+) -> tuple[AbsaConfig, dict[str, Any]]:
     """Return the configuration, and the options that it has not used up."""
+    config_class: Any = model_class.config_class
     config = options.pop("config", None) or name
     if isinstance(config, str | PathLike):
         with quietly():
-            config, options = model_class.config_class.from_pretrained(config, return_unused_kwargs=True, **options)
-    expected_type = model_class.config_class.model_type
+            config, options = config_class.from_pretrained(config, return_unused_kwargs=True, **options)
+    expected_type = config_class.model_type
     if config.model_type != expected_type:
         raise ValueError(
             f"{name} holds a model of type {config.model_type!r}, not {expected_type!r}. Use "

@@ -135,7 +135,7 @@ class AbsaPipeline(Pipeline):
         check_option_names(options, known)
         return request_options(options), run_options(options), {}
 
-    def preprocess(self, input_: Any, **asked: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
+    def preprocess(self, input_: TextInput, **asked: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
         """Check one input, and return it as a request."""
         return self.model.processor.read_request(input_, **asked)
 

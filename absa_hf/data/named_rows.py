@@ -1,6 +1,7 @@
 """Naming the cells of each row by the table's header."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 from ..core.records import Row, brief
@@ -29,12 +30,12 @@ def name_rows(
     def name_cells(line: int, cells: Sequence[object]) -> Row:
         row_names = names
         if len(cells) < len(names):
-            cells = [*cells, *[padding] * (len(names) - len(cells))]
+            cells = [*cells, *repeat(padding, len(names) - len(cells))]
         elif len(cells) > len(names) and count_filled(cells[len(names) :]):
             if not ragged:
                 problem = f"The row has {len(cells)} cells and the header {len(names)}: {brief(cells)}."
                 raise FileFormatError(path, line, f"{problem} Put quotes around a text that holds the separator.")
-            row_names = _unique_names(header + [""] * (len(cells) - len(header)))
+            row_names = _unique_names([*header, *repeat("", len(cells) - len(header))])
         pairs = zip(row_names, cells, strict=False)
         return {name: cell for name, cell in pairs if name in always_kept or cell not in ("", None)}
 

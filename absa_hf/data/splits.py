@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 DEV_SHARE = 0.1
-MOST_DEV_TEXTS = 2000
+MAX_DEV_TEXTS = 2000
 """More dev texts than this would only make each evaluation slow."""
 
 type Splittable = Dataset | Sequence[RecordLike]
@@ -50,8 +50,8 @@ def split_by_text[Records: Splittable](
 
 
 def hold_out[Records: Splittable](records: Records, seed: int) -> tuple[Records, Records]:
-    """Return the default split, whose dev side has `DEV_SHARE` of the texts, but about `MOST_DEV_TEXTS` at most."""
-    return split_by_text(records, min(DEV_SHARE, MOST_DEV_TEXTS / max(len(records), 1)), seed)
+    """Return the default split, whose dev side has `DEV_SHARE` of the texts, but about `MAX_DEV_TEXTS` at most."""
+    return split_by_text(records, min(DEV_SHARE, MAX_DEV_TEXTS / max(len(records), 1)), seed)
 
 
 def without_texts(records: Sequence[Record], held_out: Iterable[Record]) -> list[Record]:

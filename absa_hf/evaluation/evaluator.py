@@ -15,6 +15,7 @@ from ..core.extractors import is_absa_model
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
+from ..data.aliases import Source
 from ..data.label_kinds import check_known_labels, table_subject
 from ..data.reading import TableOptions, read_sources
 from ..data.sources import opened
@@ -41,7 +42,7 @@ class AbsaEvaluator(Evaluator):
     def compute(
         self,
         model_or_pipeline: ModelOrPipeline = DEFAULT_MODEL,
-        data: Any = None,
+        data: Source | str | None = None,
         subset: str | None = None,
         split: str | None = None,
         *,
