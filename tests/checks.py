@@ -16,18 +16,18 @@ needs_onnxruntime = pytest.mark.skipif(
 RUNTIMES = ["torch", pytest.param("int8", marks=needs_onnxruntime)]
 
 
-def assert_same(one, other, tolerance=1e-4):
+def assert_same(actual, other, tolerance=1e-4):
     """Equal, but for a tolerance on numbers."""
-    if isinstance(one, dict):
-        assert one.keys() == other.keys()
-        for key in one:
-            assert_same(one[key], other[key], tolerance)
-    elif isinstance(one, list):
-        assert len(one) == len(other)
-        for pair in zip(one, other, strict=True):
+    if isinstance(actual, dict):
+        assert actual.keys() == other.keys()
+        for key in actual:
+            assert_same(actual[key], other[key], tolerance)
+    elif isinstance(actual, list):
+        assert len(actual) == len(other)
+        for pair in zip(actual, other, strict=True):
             assert_same(*pair, tolerance)
     else:
-        assert one == (pytest.approx(other, abs=tolerance) if isinstance(one, float) else other)
+        assert actual == (pytest.approx(other, abs=tolerance) if isinstance(actual, float) else other)
 
 
 def assert_well_formed(record, text):
@@ -35,9 +35,10 @@ def assert_well_formed(record, text):
     assert record["text"] == text
     assert json.loads(json.dumps(record, allow_nan=False)) == record
     spans = [(aspect["start"], aspect["end"]) for aspect in record["aspects"] if aspect["term"]]
-    entries = {(one["start"], one["end"], one["category"]) for one in record["aspects"] if one["term"]}
+    entries = {(aspect["start"], aspect["end"], aspect["category"]) for aspect in record["aspects"] if aspect["term"]}
     assert (spans, len(spans)) == (sorted(spans), len(entries))
-    for item in [*record["aspects"], *[record] * bool(record.get("sentiment"))]:
+    verdicts = [*record["aspects"], record] if record.get("sentiment") else record["aspects"]
+    for item in verdicts:
         assert item["score"] == item["scores"][item["sentiment"]] == max(item["scores"].values())
         assert sum(item["scores"].values()) == pytest.approx(1, abs=1e-4)
     placed = [(segment["text"], segment) for segment in record.get("segments", ())]
@@ -55,8 +56,8 @@ def assert_well_formed(record, text):
 
 def without_nulls(value):
     if isinstance(value, dict):
-        return {key: without_nulls(one) for key, one in value.items() if one is not None}
-    return [without_nulls(one) for one in value] if isinstance(value, list) else value
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def spans_of(record):

@@ -169,7 +169,7 @@ class ModelContract:
     def test_the_trainer_predicts_in_order(self, model, tmp_path):
         args = quiet_arguments(tmp_path, train_sampling_strategy="group_by_length")
         predictions = absa_hf.AbsaTrainer(model, args).predict(self.records).predictions
-        assert [one["text"] for one in predictions] == [one["text"] for one in self.records]
+        assert [record["text"] for record in predictions] == [record["text"] for record in self.records]
 
     def test_resuming_equals_not_stopping(self, make, tmp_path):
         def train(resume):
@@ -216,8 +216,8 @@ class TermContract(ModelContract):
     """What a model that judges terms promises besides."""
 
     def test_it_answers_for_the_terms_that_it_is_asked_about(self, model):
-        assert [[one["term"] for one in record["aspects"]] for record in self.answers(model)] == [
-            one["terms"] for one in self.questions
+        assert [[aspect["term"] for aspect in record["aspects"]] for record in self.answers(model)] == [
+            record["terms"] for record in self.questions
         ]
 
     def test_blank_and_long_texts_are_answered(self, model):

@@ -49,7 +49,9 @@ def make_tokenizer(family):
         backend.post_processor = processors.RobertaProcessing(("[SEP]", 2), ("[CLS]", 0), add_prefix_space=False)
     else:
         backend.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
-    names = ["input_ids", "attention_mask"] + ["token_type_ids"] * (family in ("bert", "deberta-v2"))
+    names = ["input_ids", "attention_mask"]
+    if family in ("bert", "deberta-v2"):
+        names.append("token_type_ids")
     return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, model_input_names=names, **SPECIAL)
 
 
@@ -94,4 +96,8 @@ def tiny_model(architecture, encoder):
 
 
 def questions_for(model):
-    return QUESTIONS if "terms" in model.processor.supported_inputs else [{"text": one["text"]} for one in QUESTIONS]
+    return (
+        QUESTIONS
+        if "terms" in model.processor.supported_inputs
+        else [{"text": question["text"]} for question in QUESTIONS]
+    )

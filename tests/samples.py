@@ -19,7 +19,7 @@ RECORDS = [
     record("They have a bar and the wine is great.", ("bar", "neutral"), ("wine", "positive", "great")),
     record("A superb keyboard.", ("keyboard", "positive", "superb")),
 ]
-QUESTIONS = [{"text": one["text"], "terms": [aspect["term"] for aspect in one["aspects"]]} for one in RECORDS]
+QUESTIONS = [{"text": item["text"], "terms": [aspect["term"] for aspect in item["aspects"]]} for item in RECORDS]
 
 
 def rated(text, stars, **categories):
@@ -27,7 +27,7 @@ def rated(text, stars, **categories):
     return {
         "text": text,
         "rating": stars,
-        "aspects": [{"category": name, "rating": own} for name, own in categories.items()],
+        "aspects": [{"category": name, "rating": rating} for name, rating in categories.items()],
     }
 
 
@@ -37,7 +37,7 @@ def discussed(text, **categories):
     return {"text": text, "aspects": aspects, "complete": ["categories"]}
 
 
-TEXTS = [one["text"] for one in RECORDS[:7]] + ["A superb bar. Slow service."]
+TEXTS = [item["text"] for item in RECORDS[:7]] + ["A superb bar. Slow service."]
 DISCUSSED = [
     discussed(TEXTS[0], food="positive", service="negative"),
     discussed(TEXTS[1], room="positive"),

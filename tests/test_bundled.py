@@ -29,7 +29,7 @@ def test_each_reads_raw_text_and_saves_as_a_whole_model(name, tmp_path):
     result = load(name)(TEXT)
     assert_well_formed(result, TEXT)
     items = result["aspects"] or result["segments"]
-    found = {one.get("term") or one.get("category") or one["start"]: one["sentiment"] for one in items}
+    found = {item.get("term") or item.get("category") or item["start"]: item["sentiment"] for item in items}
     expected = EXPECTED.get(name, {"pasta": "positive", "service": "negative"})
     assert found == expected or (name == "man-hotels" and found.items() > expected.items())
     load(name).save_pretrained(tmp_path)
@@ -45,7 +45,7 @@ def test_a_term_is_found_far_into_a_text(filler):
 
 def test_categories_are_found_with_no_term():
     record = load("en-small")("The soup was lovely, but it cost us a fortune.", categories=["price", "food", "battery"])
-    found = [(one["category"], one["term"], one["sentiment"]) for one in record["aspects"]]
+    found = [(aspect["category"], aspect["term"], aspect["sentiment"]) for aspect in record["aspects"]]
     assert (found, record["not_mentioned"]) == (
         [("food", "soup", "positive"), ("price", None, "negative")],
         ["battery"],

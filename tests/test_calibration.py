@@ -64,7 +64,9 @@ def test_a_model_that_detects_nothing_takes_no_threshold(encoder):
 
 
 def test_the_command_takes_a_threshold(run):
-    found = [json.loads(run(f"predict --model MODEL --threshold {one} --text", TEXTS[0])[1]) for one in (0, 1)]
+    found = [
+        json.loads(run(f"predict --model MODEL --threshold {threshold} --text", TEXTS[0])[1]) for threshold in (0, 1)
+    ]
     assert [bool(record["aspects"]) for record in found] == [True, False]
 
 
@@ -85,7 +87,9 @@ def test_calibrating_mends_an_overconfident_model_and_keeps_its_answers(model, t
 
     def error():
         found = judgements(absa, records)["term_sentiment"]
-        return calibration_error([max(one) for one, _ in found], [one[right] == max(one) for one, right in found])
+        return calibration_error(
+            [max(scores) for scores, _ in found], [scores[right] == max(scores) for scores, right in found]
+        )
 
     model.config.term_threshold = sorted(detected(absa(TEXTS)))[5] + 1e-3
     before, answers = error(), absa(TEXTS)

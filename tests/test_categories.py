@@ -16,7 +16,7 @@ NAMES = ["food", "room", "service"]
 OF_TERM = {"curry": "food", "waiter": "service", "salad": "food", "room": "room", "service": "service", "wine": "food"}
 TIED = [
     record
-    | {"aspects": [one | {"category": OF_TERM.get(one["term"])} for one in record["aspects"]]}
+    | {"aspects": [aspect | {"category": OF_TERM.get(aspect["term"])} for aspect in record["aspects"]]}
     | {"complete": ["terms", "categories"]}
     for record in RECORDS
 ] + [
@@ -52,14 +52,14 @@ def eager(encoder):
 
 
 def entries(record):
-    return [(one["term"], one["category"], one["sentiment"]) for one in record["aspects"]]
+    return [(aspect["term"], aspect["category"], aspect["sentiment"]) for aspect in record["aspects"]]
 
 
 def test_terms_are_tied_and_the_rest_is_implicit_or_not_mentioned(taught):
     tied, implicit, untied = taught([TEXTS[0], TIED[-1]["text"], RECORDS[7]["text"]], categories=NAMES)
     assert entries(tied) == [("curry", "food", "positive"), ("waiter", "service", "negative")]
     assert (entries(implicit), entries(untied)) == ([(None, "service", "negative")], [("keyboard", None, "positive")])
-    assert [one["not_mentioned"] for one in (tied, implicit, untied)] == [["room"], ["food", "room"], NAMES]
+    assert [answer["not_mentioned"] for answer in (tied, implicit, untied)] == [["room"], ["food", "room"], NAMES]
     assert implicit["aspects"][0]["context"] == {"start": 0, "end": 21}
     assert entries(taught(TEXTS[0])) == [("curry", None, "positive"), ("waiter", None, "negative")]
     assert evaluate_model(taught.model, TIED)["category_f1"] == 1
@@ -83,13 +83,15 @@ def test_another_category_or_another_text_changes_no_answer(eager):
         for index, text in enumerate(texts)
     ]
     together = eager(asked)
-    assert any(one["category"] and one["term"] for record in together for one in record["aspects"])
+    assert any(aspect["category"] and aspect["term"] for record in together for aspect in record["aspects"])
     assert to_dataset(together).num_rows == len(texts)
     for text, whole in zip(texts, together, strict=True):
         assert_well_formed(whole, text)
         for name in NAMES:
             alone = eager(text, categories=[name])
-            assert_same(*([one for one in own["aspects"] if one["category"] == name] for own in (alone, whole)))
+            assert_same(
+                *([aspect for aspect in answer["aspects"] if aspect["category"] == name] for answer in (alone, whole))
+            )
             assert (name in alone["not_mentioned"]) == (name in whole["not_mentioned"])
 
 
@@ -111,7 +113,9 @@ def test_names_are_encoded_once_until_the_weights_change(encoder, tmp_path):
 
 def test_a_description_changes_what_is_read_and_not_the_name(encoder):
     absa = pipeline("absa", model=build(encoder, category_threshold=0, term_threshold=1))
-    (plain,), (described,) = (absa(TEXTS[0], categories=own)["aspects"] for own in ("Food", {"Food": "curry, salad"}))
+    (plain,), (described,) = (
+        absa(TEXTS[0], categories=asked)["aspects"] for asked in ("Food", {"Food": "curry, salad"})
+    )
     assert plain["category"] == described["category"] == "Food"
     assert plain["detection_score"] != pytest.approx(described["detection_score"], abs=1e-3)
 
@@ -137,7 +141,9 @@ def test_a_records_loss_does_not_depend_on_the_names_of_the_others(encoder):
         {"text": " ".join(TEXTS), "aspects": [{"category": "bar", "sentiment": "neutral"}]},
         {"text": ""},
     ]
-    losses = [model(**model.encode(own, labelled=True), num_items_in_batch=1).loss for own in [records, *zip(records)]]
+    losses = [
+        model(**model.encode(batch, labelled=True), num_items_in_batch=1).loss for batch in [records, *zip(records)]
+    ]
     assert losses[3] > 0
     torch.testing.assert_close(losses[0], sum(losses[1:]))
 
@@ -149,30 +155,41 @@ def test_a_model_of_terms_learns_categories_from_a_table_of_them(run, absa):
     relabelled = [record("Hot soup, cold tea.", ("soup", "good"), ("tea", "bad"))]
     assert (
         both.config.finds_terms,
-        *(len(adapt(both, own).processor.supported_inputs) for own in (RECORDS, relabelled)),
+        *(len(adapt(both, data).processor.supported_inputs) for data in (RECORDS, relabelled)),
     ) == (True, 2, 1)
-    rows = [f'"{one["text"]}",{own["category"]},{own["sentiment"]}\n' for one in DISCUSSED for own in one["aspects"]]
+    rows = [
+        f'"{record["text"]}",{aspect["category"]},{aspect["sentiment"]}\n'
+        for record in DISCUSSED
+        for aspect in record["aspects"]
+    ]
     Path("a.csv").write_text("text,aspect,sentiment\n" + "".join(rows))
     status, scores, _ = run("train joint --from MODEL --train a.csv --output-dir out --max-steps 2")
     assert (status, "Category + sentiment" in scores) == (0, True)
     found = json.loads(run("predict --model out --text Hello --categories", "food; price = cost, value")[1])
-    assert {one["category"] for one in found["aspects"]} - {None} | {*found["not_mentioned"]} == {"food", "price"}
+    assert {aspect["category"] for aspect in found["aspects"]} - {None} | {*found["not_mentioned"]} == {"food", "price"}
 
 
 def test_a_model_that_never_judged_a_term_answers_only_about_categories(encoder, taught):
-    def relabelled(one):
-        return one | {"aspects": [own | {"sentiment": own["sentiment"] + " enough"} for own in one["aspects"]]}
+    def relabelled(record):
+        return record | {
+            "aspects": [aspect | {"sentiment": aspect["sentiment"] + " enough"} for aspect in record["aspects"]]
+        }
 
     for model in (build(encoder, DISCUSSED), adapt(taught.model, map(relabelled, DISCUSSED))):
         absa = pipeline("absa", model=model, threshold=0)
         aspects = absa(TEXTS[0])["aspects"]
-        assert [(one["term"], one["category"]) for one in aspects] == [(None, one) for one in model.config.categories]
-        assert [one["category"] for one in absa(TEXTS[0], categories=["bar"])["aspects"]] == ["bar"]
+        assert [(aspect["term"], aspect["category"]) for aspect in aspects] == [
+            (None, name) for name in model.config.categories
+        ]
+        assert [aspect["category"] for aspect in absa(TEXTS[0], categories=["bar"])["aspects"]] == ["bar"]
         assert judgements(absa, DISCUSSED).keys() <= {"category", "category_sentiment"}
         with pytest.raises(ValueError, match="cannot serve `terms`"):
             absa(TEXTS[0], terms=["curry"])
         assert "accuracy" not in evaluate_model(model, RECORDS)
     assert adapt(model, RECORDS).config.finds_terms
     model = build(encoder, DISCUSSED)
-    food = [one | {"aspects": [own for own in one["aspects"] if own["category"] == "food"]} for one in DISCUSSED]
+    food = [
+        record | {"aspects": [aspect for aspect in record["aspects"] if aspect["category"] == "food"]}
+        for record in DISCUSSED
+    ]
     assert adapt(model, food).config.categories == model.config.categories != ["food"]

@@ -61,7 +61,7 @@ def test_evaluate(run, absa):
     assert json.loads(run("evaluate labels.jsonl --model MODEL --json")[1]) == expected
     out = run("evaluate labels.jsonl --model MODEL --mistakes wrong.jsonl")[1]
     assert f"accuracy  {expected['accuracy']:6.1%} [" in out and "as negative" in out and "spurious" in out
-    wrong = [one for one in records(Path("wrong.jsonl").read_text()) if one["task"] == "given_term"]
+    wrong = [mistake for mistake in records(Path("wrong.jsonl").read_text()) if mistake["task"] == "given_term"]
     assert len(wrong) == round(11 * (1 - expected["accuracy"])) > 0
     details = json.loads(run("evaluate labels.jsonl --model MODEL --json --details")[1])
     assert sum(cell["count"] for cell in details["confusion"]["given_term"]) == 11

@@ -19,7 +19,9 @@ def train(name, encoder, folder, batch_size, **more):
         tiny_model(name, encoder), args, train_dataset=records, learning_rates={}, join_sentences=False
     )
     trainer.train()
-    assert [one["text"] for one in trainer.predict(records[:7]).predictions] == [one["text"] for one in records[:7]]
+    assert [record["text"] for record in trainer.predict(records[:7]).predictions] == [
+        record["text"] for record in records[:7]
+    ]
     assert trainer.evaluate(records[:7])["eval_loss"] > 0
     trainer.save_model()
 
@@ -42,10 +44,10 @@ def test_two_processes_equal_one(encoder, tmp_path):
     assert run.returncode == 0, run.stderr[-4000:]
     for name in BY_ARCHITECTURE:
         train(name, encoder, tmp_path / "one", 8)
-        one, two = (load_file(tmp_path / count / name / "model.safetensors") for count in ("one", "two"))
-        torch.testing.assert_close(two, one, atol=1e-5, rtol=0)
+        single, two = (load_file(tmp_path / count / name / "model.safetensors") for count in ("one", "two"))
+        torch.testing.assert_close(two, single, atol=1e-5, rtol=0)
         assert any(
-            not torch.allclose(one[key], start, atol=1e-3)
+            not torch.allclose(single[key], start, atol=1e-3)
             for key, start in weights_of(tiny_model(name, encoder)).items()
         )
 

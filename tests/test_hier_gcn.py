@@ -84,7 +84,9 @@ def test_it_follows_the_equations_with_categories_as_columns(encoder, settings):
         x = norm(gelu(linear(f"{layer}.category", x @ mc)))
         fused = np.tanh(linear(f"{layer}.fuse", np.vstack([x, s])))
         each = zip(np.split(w[f"{layer}.by_sentiment.weight"], 3), ms, strict=True)
-        s = norm(np.max([np.tanh(linear(f"{layer}.dense", gelu(own @ fused @ graph))) for own, graph in each], axis=0))
+        s = norm(
+            np.max([np.tanh(linear(f"{layer}.dense", gelu(weight @ fused @ graph))) for weight, graph in each], axis=0)
+        )
 
     output = model(**inputs)
     detection = (w["detector.weight"][0] * x.T).sum(1) + w["detector.bias"][0]
@@ -108,7 +110,7 @@ def test_unannotated_is_not_absent(encoder):
     record = discussed("a", food="conflict") | {"complete": [], "not_mentioned": ["Room"]}
     assert build(encoder).encode([record], labelled=True)["labels"].tolist() == [[-2, -1, -100]]
     with pytest.raises(ValueError, match="No record says that a category is absent"):
-        build(encoder, [one | {"complete": []} for one in DISCUSSED])
+        build(encoder, [record | {"complete": []} for record in DISCUSSED])
 
 
 def test_a_label_on_a_review_is_pooled_over_its_sentences(encoder):

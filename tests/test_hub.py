@@ -84,7 +84,7 @@ def card_of(hub, repo):
 def pushed(hub, encoder):
     """For each repository, some inputs and what the model said of them before it was pushed."""
     expected = hub.run(PUSH, encoder)
-    (hub.home / "questions.json").write_text(json.dumps({repo: own[0] for repo, own in expected.items()}))
+    (hub.home / "questions.json").write_text(json.dumps({repo: case[0] for repo, case in expected.items()}))
     snippets = [re.search(r"```python\n(.*?)```", card_of(hub, repo).text, re.DOTALL)[1] for repo in expected]
     (hub.home / "snippets.json").write_text(json.dumps(snippets))
     return expected
@@ -199,7 +199,7 @@ def test_a_resized_vocabulary_reloads(encoder, tmp_path):
         model.tokenizer.add_tokens(["zucchini"])
         model.resize_token_embeddings(len(model.tokenizer), mean_resizing=False)
         model.save_pretrained(tmp_path / name)
-        assert_same(*(pipeline("absa", model=one)("zucchini") for one in (str(tmp_path / name), model)), 1e-6)
+        assert_same(*(pipeline("absa", model=source)("zucchini") for source in (str(tmp_path / name), model)), 1e-6)
 
 
 def test_pushing_a_configuration_leaves_the_repositorys_code_alone(hub, checkpoint):

@@ -25,7 +25,7 @@ def begins(model, labelled):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_any_encoder_finds_terms_and_reloads(eager_of, family, tmp_path):
-    absa, texts = eager_of(family), [one["text"] for one in RECORDS]
+    absa, texts = eager_of(family), [record["text"] for record in RECORDS]
     found = absa(texts)
     for result, text in zip(found, texts, strict=True):
         assert_well_formed(result, text)
@@ -94,7 +94,7 @@ def test_each_word_of_a_long_sentence_is_taught_once(absa):
 
 
 def test_a_model_reports_only_what_it_was_taught(encoder, checkpoint):
-    partial = [one | {"complete": []} for one in RECORDS]
+    partial = [record | {"complete": []} for record in RECORDS]
     model = JointModel.from_encoder(encoder, records=partial, opinion_threshold=0.001)
     assert not model.processor.finds_terms
     result = pipeline("absa", model=model, extractor=checkpoint)(RECORDS[0]["text"])
@@ -103,7 +103,7 @@ def test_a_model_reports_only_what_it_was_taught(encoder, checkpoint):
 
 
 def test_labels_come_from_the_terms(encoder):
-    starred = [one | {"sentiment": "Mixed"} for one in RECORDS]
+    starred = [record | {"sentiment": "Mixed"} for record in RECORDS]
     assert JointModel.from_encoder(encoder, records=starred).config.labels == ["negative", "neutral", "positive"]
     model = JointModel.from_encoder(
         encoder, records=[record("a b c", ("a", "gut"), ("b", "schlecht"), ("c", "conflict"))]

@@ -203,7 +203,7 @@ def test_without_spacy_the_error_says_what_to_install(encoder, monkeypatch):
 
 
 def test_texts_of_several_sentences_teach_a_model_to_read_them_together(encoder):
-    tweets = [one | {"text": "Look! " + one["text"]} for one in RECORDS]
+    tweets = [record | {"text": "Look! " + record["text"]} for record in RECORDS]
     for records, read in [(RECORDS, "the wine is great ."), (tweets, "lovely ! the wine is great .")]:
         model = LsaModel.from_encoder(encoder, records=records)
         ids = model.encode([{"text": "Lovely! The wine is great.", "terms": ["wine"]}])["input_ids"][0]

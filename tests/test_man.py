@@ -99,7 +99,11 @@ def test_the_attentions_do_not_cancel(encoder):
 
 def test_l2_adds_the_squared_norm_of_the_matrices(encoder):
     plain, decayed = (build(encoder, l2=l2) for l2 in (0, 0.01))
-    norm = sum((one**2).sum() for name, one in plain.named_parameters() if one.ndim > 1 and name != "embeddings.weight")
+    norm = sum(
+        (weight**2).sum()
+        for name, weight in plain.named_parameters()
+        if weight.ndim > 1 and name != "embeddings.weight"
+    )
     inputs = plain.encode(RATED, labelled=True)
     torch.testing.assert_close(decayed(**inputs).loss - plain(**inputs).loss, 0.01 * norm)
 

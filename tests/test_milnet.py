@@ -67,12 +67,12 @@ def test_it_follows_the_equations_whatever_the_padding(encoder, settings, aggreg
             ]
             for k, width in enumerate((3, 4, 5))
         )
-        return np.concatenate([np.max(one, axis=0).clip(0) for one in maps])
+        return np.concatenate([np.max(features, axis=0).clip(0) for features in maps])
 
     v, a = np.stack([segment_vector(REVIEW[slice(*span)]) for span in [(0, 5), (6, 48), (49, 60)]]), np.ones(3) / 3
     if model.gru is not None:
         gru = nn.GRU(18, 5, bidirectional=True)
-        backwards = {f"{name}_reverse": one for name, one in model.gru.backwards[0].state_dict().items()}
+        backwards = {f"{name}_reverse": weight for name, weight in model.gru.backwards[0].state_dict().items()}
         gru.load_state_dict(model.gru.forwards[0].state_dict() | backwards)
         h = gru(torch.tensor(v))[0].detach().numpy()
     if aggregation == "attention":
@@ -94,8 +94,8 @@ def test_it_follows_the_equations_whatever_the_padding(encoder, settings, aggreg
 def test_editing_one_segment_changes_no_others_polarity(encoder, kind):
     before, after = absa_of(encoder, segment_encoder=kind)([REVIEW, REVIEW.replace("Slow", "A superb bar")])
     same = [
-        one["polarity"] == pytest.approx(other["polarity"], abs=1e-6)
-        for one, other in zip(before["segments"], after["segments"], strict=True)
+        segment["polarity"] == pytest.approx(other["polarity"], abs=1e-6)
+        for segment, other in zip(before["segments"], after["segments"], strict=True)
     ]
     assert same == [False, True, True]
 
@@ -121,7 +121,7 @@ def test_only_the_published_gate_makes_a_long_review_neutral(encoder, gate, feel
 def test_a_callers_own_segments(encoder):
     absa, text = absa_of(encoder), "So so, so so."
     by_words = absa({"text": text, "segments": ["so,", " so "]})
-    assert [(one["start"], one["end"]) for one in by_words["segments"]] == [(3, 6), (7, 9)]
+    assert [(segment["start"], segment["end"]) for segment in by_words["segments"]] == [(3, 6), (7, 9)]
     assert_same(absa(text, segments=[{"start": 3, "end": 6}, {"start": 7, "end": 9}]), by_words)
     with pytest.raises(ValueError, match="'So' does not occur from character 6"):
         absa({"text": text, "segments": ["so,", "So"]})
@@ -139,7 +139,7 @@ def test_clauses(encoder):
         "but it was cold",
         "and we left.",
     ]
-    assert [one["text"] for one in absa_of(encoder, segments="clauses")(text)["segments"]] == expected
+    assert [segment["text"] for segment in absa_of(encoder, segments="clauses")(text)["segments"]] == expected
 
 
 @given(
@@ -150,27 +150,27 @@ def test_clauses(encoder):
 )
 def test_segments_hold_every_word_once(text):
     for spans in (sentence_spans(text, "en"), clause_spans(text, "en")):
-        assert all(one[1] <= other[0] for one, other in itertools.pairwise(spans))
+        assert all(span[1] <= other[0] for span, other in itertools.pairwise(spans))
         assert all(any(first <= start < last for first, last in spans) for start, _ in word_spans(text))
 
 
 def test_a_long_segment_is_read_whole(encoder):
-    one, other = absa_of(encoder, segment_encoder="transformer")(
+    first, other = absa_of(encoder, segment_encoder="transformer")(
         ["and so on " * 300 + word for word in ("rude", "superb")]
     )
-    assert_well_formed(one, one["text"])
-    assert len(one["segments"]) == 1 and one["segments"][0]["polarity"] != other["segments"][0]["polarity"]
+    assert_well_formed(first, first["text"])
+    assert len(first["segments"]) == 1 and first["segments"][0]["polarity"] != other["segments"][0]["polarity"]
 
 
 def test_snippets_by_count_and_by_words():
     parts = [("so very good", 0.3), ("fine", 0.1), ("truly awful", -0.4), ("meh", -0.05), ("we sat down", 0.0)]
     record = {
         "text": " ".join(text for text, _ in parts),
-        "segments": [{"text": text, "gated_polarity": own} for text, own in parts],
+        "segments": [{"text": text, "gated_polarity": polarity} for text, polarity in parts],
     }
 
     def taken(**budget):
-        return [[one["text"] for one in side] for side in snippets(record, **budget).values()]
+        return [[segment["text"] for segment in side] for side in snippets(record, **budget).values()]
 
     assert taken() == [["so very good", "fine"], ["truly awful", "meh"]]
     assert taken(count=1) == taken(words=5) == [["so very good"], ["truly awful"]]
@@ -185,7 +185,9 @@ def test_thresholds_are_fitted_for_macro_f1(encoder):
     absa = absa_of(encoder)
     record = absa(REVIEW)
     for segment, label in zip(
-        sorted(record["segments"], key=lambda one: one["polarity"]), ["negative", "neutral", "positive"], strict=True
+        sorted(record["segments"], key=lambda segment: segment["polarity"]),
+        ["negative", "neutral", "positive"],
+        strict=True,
     ):
         segment["sentiment"] = label
     assert evaluate_model(absa.model, [record])["segment_macro_f1"] < 1
@@ -196,7 +198,7 @@ def test_thresholds_are_fitted_for_macro_f1(encoder):
 def test_the_majority_class_scores_as_on_spots_yelp_sentences():
     gold = ["negative"] * 409 + ["neutral"] * 231 + ["positive"] * 425
     references, answers = (
-        [{"text": "a", "segments": [{"text": "a", "sentiment": one}]} for one in labels]
+        [{"text": "a", "segments": [{"text": "a", "sentiment": label}]} for label in labels]
         for labels in (gold, ["positive"] * 1065)
     )
     assert score(answers, references)["segment_macro_f1"] == pytest.approx(0.1902, abs=5e-5)

@@ -70,7 +70,7 @@ def splits_a_word(text, index):
 def test_found_spans_are_whole_words_of_the_text(eager_of, family, text):
     result = eager_of(family)(text)
     assert_well_formed(result, text)
-    assert all(one["end"] <= other["start"] for one, other in pairwise(result["aspects"]))
+    assert all(aspect["end"] <= other["start"] for aspect, other in pairwise(result["aspects"]))
     for item in (item for aspect in result["aspects"] for item in (aspect, *aspect["opinions"])):
         assert not splits_a_word(text, item["start"]) and not splits_a_word(text, item["end"])
 
@@ -134,7 +134,11 @@ def test_phrases_match_whole_words(text, phrase, found):
 
 def test_passages_are_runs_of_whole_sentences(absa):
     (tokens,) = tokenize(absa.tokenizer, ["The wine is great. " * 5], "en")
-    assert [(one.first, one.end) for one in cut_passages(tokens, None, 12, 2, 100)] == [(0, 10), (10, 20), (20, 25)]
+    assert [(passage.first, passage.end) for passage in cut_passages(tokens, None, 12, 2, 100)] == [
+        (0, 10),
+        (10, 20),
+        (20, 25),
+    ]
 
 
 def test_a_requested_span_is_never_cut(absa):

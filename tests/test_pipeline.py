@@ -120,7 +120,7 @@ def test_a_term_that_the_tokenizer_drops_is_still_answered(absa):
 
 def test_found_and_given_terms_share_a_batch(absa):
     inputs = [TEXTS[0], {"text": TEXTS[1], "terms": ["screen"]}, TEXTS[2]]
-    assert_same(absa(inputs), [absa(one) for one in inputs])
+    assert_same(absa(inputs), [absa(item) for item in inputs])
 
 
 def test_options_given_at_the_start_hold_for_every_call(checkpoint):
@@ -178,7 +178,8 @@ def test_a_model_that_finds_no_terms_judges_the_extractors(absa, checkpoint, enc
         raw, asked, blank = judge([TEXTS[0], {"text": TEXTS[1], "terms": ["screen"]}, None], extractor=extractor)
         assert_well_formed(raw, TEXTS[0])
         assert_same(
-            [one.pop("detection_score") for one in raw["aspects"]], [one["detection_score"] for one in found["aspects"]]
+            [aspect.pop("detection_score") for aspect in raw["aspects"]],
+            [aspect["detection_score"] for aspect in found["aspects"]],
         )
         assert_same(raw, given | {"complete": ["terms"]})
         assert (len(asked["aspects"]), asked["complete"], blank["aspects"]) == (1, [], [])

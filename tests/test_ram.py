@@ -56,7 +56,7 @@ def by_the_paper(model, ids, first, last):
         w = np.hstack([weights[f"{name}.memory.weight"], weights[f"{name}.query.weight"]])
         g = [w @ np.array([*m, *e, *(v if config.use_target else [])]) for m in memory]
         if config.scorer == "additive":
-            g = [weights[f"{name}.output.1.weight"] @ np.tanh(one + weights[f"{name}.memory.bias"]) for one in g]
+            g = [weights[f"{name}.output.1.weight"] @ np.tanh(row + weights[f"{name}.memory.bias"]) for row in g]
         alphas.append(np.exp(g).ravel() / np.exp(g).sum())
         i = alphas[-1] @ np.array(memory)
         r, z = sigmoid(w_r @ i + u_r @ e), sigmoid(w_z @ i + u_z @ e)
@@ -127,8 +127,8 @@ def test_the_cell_resets_before_the_recurrent_matrix_and_z_weighs_the_candidate(
 def test_only_the_additive_scorer_depends_on_the_episode(scorer, depends):
     torch.manual_seed(0)
     score, memory = Scorer(4, 3, RamConfig(scorer=scorer)), torch.randn(1, 5, 4)
-    one, other = (score(memory, 3 * torch.randn(1, 3)).softmax(-1) for _ in range(2))
-    assert torch.allclose(one, other, atol=1e-5) != depends
+    first, other = (score(memory, 3 * torch.randn(1, 3)).softmax(-1) for _ in range(2))
+    assert torch.allclose(first, other, atol=1e-5) != depends
 
 
 def test_the_lstm_equals_a_packed_one():

@@ -15,12 +15,12 @@ from absa_hf.core.gold import gold_record, is_masked
 
 
 def labelled(text, *aspects):
-    own = [{"term": term, "sentiment": sentiment, "opinions": [opinion]} for term, sentiment, opinion in aspects]
-    return gold_record({"text": text, "aspects": own, "complete": ["terms", "opinions"]})
+    labelled = [{"term": term, "sentiment": sentiment, "opinions": [opinion]} for term, sentiment, opinion in aspects]
+    return gold_record({"text": text, "aspects": labelled, "complete": ["terms", "opinions"]})
 
 
 def labels_of(record):
-    return [(one["term"], one["sentiment"], one["opinions"][0]["text"]) for one in record["aspects"]]
+    return [(aspect["term"], aspect["sentiment"], aspect["opinions"][0]["text"]) for aspect in record["aspects"]]
 
 
 def test_tokenised_text_is_put_as_typed():
@@ -50,7 +50,7 @@ def test_asides_keep_every_label():
 def test_a_concept_is_denied_only_where_the_record_would_have_said_so():
     record = gold_record({"text": "Dear.", "aspects": [{"category": "FOOD#PRICES", "sentiment": "negative"}]})
     concepts = {"price": "price|cost", "service": "staff"}
-    assert [one["category"] for one in renamed(record, concepts)["aspects"]] == ["price"]
+    assert [aspect["category"] for aspect in renamed(record, concepts)["aspects"]] == ["price"]
     assert renamed(record, concepts)["not_mentioned"] == []
     assert renamed(record | {"complete": ["categories"]}, concepts)["not_mentioned"] == ["staff"]
 

@@ -30,12 +30,12 @@ def cache(tmp_path_factory, monkeypatch):
 
 
 def scores_of(records):
-    items = [item for record in records for item in (*record["aspects"], *[record] * ("scores" in record))]
-    return torch.tensor([list(item["scores"].values()) for item in items if item["scores"]])
+    items = [item for record in records for item in (*record["aspects"], record)]
+    return torch.tensor([list(item["scores"].values()) for item in items if item.get("scores")])
 
 
-def assert_near_but_not_equal(one, other, tolerance):
-    assert 0 < (scores_of(one) - scores_of(other)).abs().max() < tolerance
+def assert_near_but_not_equal(actual, other, tolerance):
+    assert 0 < (scores_of(actual) - scores_of(other)).abs().max() < tolerance
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -75,11 +75,11 @@ def test_predictions_must_line_up():
 
 
 def test_rated_categories_are_averaged_by_category():
-    def rated(overall, **own):
+    def rated(overall, **by_category):
         return {
             "text": "a",
             "sentiment": overall,
-            "aspects": [{"category": name, "sentiment": one} for name, one in own.items()],
+            "aspects": [{"category": name, "sentiment": sentiment} for name, sentiment in by_category.items()],
         }
 
     gold = [rated("good", food="good", room="bad", pool="bad"), rated("bad", food="bad")]
@@ -95,14 +95,14 @@ def test_rated_categories_are_averaged_by_category():
 
 
 def test_stars():
-    answers, gold = ([{"text": "a", "rating": one} for one in stars] for stars in ([5, 3, 1], [5, 4, 5]))
+    answers, gold = ([{"text": "a", "rating": rating} for rating in stars] for stars in ([5, 3, 1], [5, 4, 5]))
     assert score(answers, gold) == pytest.approx({"rating_accuracy": 1 / 3, "rating_error": 5 / 3})
 
 
 def test_the_bootstrap_resamples_whole_records():
     def interval(terms):
         right, wrong = (
-            [record("a b c d", *((one, label) for one in terms), complete=[])] for label in ("positive", "negative")
+            [record("a b c d", *((term, label) for term in terms), complete=[])] for label in ("positive", "negative")
         )
         return compare(right * 200 + wrong * 200, right * 400).intervals()["accuracy"]
 
@@ -111,7 +111,7 @@ def test_the_bootstrap_resamples_whole_records():
 
 def test_the_evaluate_module_and_the_evaluator(absa, tmp_path):
     metric = evaluate.load(metric_path("aspects"), cache_dir=str(tmp_path))
-    answers = [answer | {"id": 7} for answer in absa([one["text"] for one in RECORDS])]
+    answers = [answer | {"id": 7} for answer in absa([item["text"] for item in RECORDS])]
     assert metric.compute(predictions=answers, references=RECORDS) == score(answers, RECORDS) != {}
     metric.add(prediction=GOLD, reference=GOLD)
     assert metric.compute()["triplet_f1"] == 1

@@ -68,12 +68,12 @@ def test_a_small_dev_split_has_something_to_score():
 
 
 def test_a_dev_split_is_made_before_sentences_are_joined(encoder, tmp_path):
-    dataset = to_dataset([gold_record(one) for one in RECORDS])
+    dataset = to_dataset([gold_record(record) for record in RECORDS])
     args = quiet_arguments(tmp_path, eval_strategy="epoch")
     trainer = AbsaTrainer(new_model(encoder), args, train_dataset=dataset)
     (held,) = trainer.eval_dataset
     assert len(trainer.train_dataset) == len(RECORDS) - 1 + 1
-    assert not any(held["text"] in one["text"] for one in trainer.train_dataset)
+    assert not any(held["text"] in record["text"] for record in trainer.train_dataset)
     assert args.remove_unused_columns  # the caller's own arguments are as they were
 
 
@@ -97,7 +97,7 @@ def test_adapting_keeps_each_categorys_weights_by_its_name(encoder, name):
     model, records = tiny_model(name, encoder).eval(), BY_ARCHITECTURE[name]
     model.config.update({"category_graph": False, "sentiment_graph": False} if name == "hier-gcn" else {})
     adapted = adapt(model, records, categories=["bar", *model.config.categories[::-1]]).eval()
-    old, new = (one(**one.encode([records[0]["text"]])) for one in (model, adapted))
+    old, new = (candidate(**candidate.encode([records[0]["text"]])) for candidate in (model, adapted))
     for key in ["aspect_logits"] if name == "man" else ["logits", "detection_logits"]:
         torch.testing.assert_close(new[key][:, 1:].flip(1), old[key])
 
@@ -115,8 +115,8 @@ def test_the_trainer_takes_a_table_and_refuses_no_labels(encoder, tmp_path):
     assert trainer.evaluate()["eval_accuracy"] == evaluate_model(model, table)["accuracy"]
     frame = table.to_pandas()
     assert trainer.evaluate({"own": frame})["eval_own_accuracy"] == trainer.evaluate(table)["eval_accuracy"]
-    for own in (frame.iloc[[0, 1, 0]], frame[["text"]]):
-        assert [one["text"] for one in trainer.predict(own).predictions] == list(own["text"])
+    for table in (frame.iloc[[0, 1, 0]], frame[["text"]]):
+        assert [answer["text"] for answer in trainer.predict(table).predictions] == list(table["text"])
     assert "test_accuracy" in trainer.predict(frame).metrics
     with pytest.raises(ValueError, match="no labels"):
         AbsaTrainer(model, args, train_dataset=table.select_columns("text"))
@@ -131,7 +131,7 @@ def test_the_collator_explains_stripped_records(encoder, tmp_path):
 def test_predict_keeps_the_order_under_length_grouping(encoder, tmp_path):
     trainer = trained(new_model(encoder), tmp_path, train_sampling_strategy="group_by_length", bf16=True)
     output = trainer.predict(RECORDS)
-    assert [one["text"] for one in output.predictions] == [one["text"] for one in RECORDS]
+    assert [record["text"] for record in output.predictions] == [record["text"] for record in RECORDS]
     assert output.metrics["test_accuracy"] == trainer.evaluate(RECORDS)["eval_accuracy"]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from itertools import chain
 from os import PathLike
-from typing import Any, Unpack, overload
+from typing import Any, Unpack, cast, overload
 
 import torch
 from huggingface_hub import CommitInfo
@@ -110,7 +110,7 @@ class AbsaPipeline(Pipeline):
         if isinstance(inputs, torch.utils.data.Dataset):  # It is streamed, as by any other pipeline.
             inputs = iter(inputs)
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self._stream([self.preprocess(inputs, **asked)], **how))
+            return next(self._stream([self.preprocess(cast(TextInput, inputs), **asked)], **how))
         if not isinstance(inputs, Sized):
             return self._stream(self._requests(inputs, asked), **how)
         requests = list(self._requests(inputs, asked))  # Every input is checked before any work is done.

@@ -33,7 +33,9 @@ def main() -> None:
     texts = [[sentence["text"] for sentence in review] for review in reviews]
 
     for name in options.models:
-        answers = AbsaPipeline(load_model(name))([{"text": " ".join(own), "segments": own} for own in texts])
+        answers = AbsaPipeline(load_model(name))(
+            [{"text": " ".join(segments), "segments": segments} for segments in texts]
+        )
         for gate in ("none", "attention", "relative"):
             for size, sizes in [("up to 5 sentences", range(6)), ("longer", range(6, 1000))]:
                 pairs = [

@@ -50,12 +50,12 @@ def setfit_answers(records: list[dict], texts: list[str], out: Path) -> list[dic
     places = [(answer, *span) for answer in answers for span in sentence_spans(answer["text"], "en")]
     docs, spans = model.aspect_extractor([answer["text"][first:last] for answer, first, last in places])
     spans = model.aspect_model(docs, spans)
-    for (answer, first, _), doc, own, labels in zip(
+    for (answer, first, _), doc, term_spans, labels in zip(
         places, docs, spans, model.polarity_model(docs, spans), strict=True
     ):
         answer["aspects"] += [
             {"start": first + doc[span].start_char, "end": first + doc[span].end_char, "sentiment": str(label)}
-            for span, label in zip(own, labels, strict=True)
+            for span, label in zip(term_spans, labels, strict=True)
         ]
     return answers
 
@@ -73,7 +73,9 @@ def main() -> None:
     gold = reviews[50:] if options.dev else read_file(options.data / "dmaste/book/test.txt")
 
     if options.setfit:
-        return show(split, "SetFit", score(setfit_answers(records, [one["text"] for one in gold], options.out), gold))
+        return show(
+            split, "SetFit", score(setfit_answers(records, [record["text"] for record in gold], options.out), gold)
+        )
     to_dataset(records).to_json(labels := options.out / "labels.jsonl")
     command = ["train", "joint", "--from", "en-small", "--train", labels, "--output-dir", options.out / "model"]
     start = time.perf_counter()

@@ -50,7 +50,9 @@ def reopened(folder: Path) -> JointModel:
     """A delta checkpoint whose LoRA update goes on training."""
     first = JointModel.from_pretrained(folder)
     model = JointModel.from_encoder(first.config.encoder_name, finds_categories=True)
-    model.load_state_dict({key: one for key, one in first.state_dict().items() if "encoder" not in key}, strict=False)
+    model.load_state_dict(
+        {key: weight for key, weight in first.state_dict().items() if "encoder" not in key}, strict=False
+    )
     resume_delta(model, folder)
     return model
 

@@ -57,7 +57,9 @@ def last_checkpoint(folder: Path) -> str | None:
 def save_settings(model: AbsaModel, folder: Path) -> None:
     """Write the model's thresholds and temperatures into its checkpoint, which may be a delta."""
     saved = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    saved |= {key: one for key, one in model.config.to_dict().items() if key.endswith(("threshold", "temperatures"))}
+    saved |= {
+        key: value for key, value in model.config.to_dict().items() if key.endswith(("threshold", "temperatures"))
+    }
     (folder / "config.json").write_text(json.dumps(saved, indent=2, sort_keys=True) + "\n", encoding="utf-8")
 
 

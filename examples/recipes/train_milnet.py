@@ -46,7 +46,7 @@ def cross_validated(answers: list[dict], gold: list[dict], gate: str) -> list[di
 
     def labelled(index: int) -> list[dict]:
         pairs = zip(answers[index]["segments"], scores[index], strict=True)
-        return [one | {"sentiment": polarity_label(score, thresholds[index % FOLDS])} for one, score in pairs]
+        return [segment | {"sentiment": polarity_label(score, thresholds[index % FOLDS])} for segment, score in pairs]
 
     return [answer | {"segments": labelled(index)} for index, answer in enumerate(answers)]
 
@@ -56,9 +56,9 @@ def spot_scores(model: MilnetModel, path: Path) -> dict[str, list[float]]:
     gold = read_file(path)
     answers = pipeline("absa", model=model)([gold_question(record, ["segments"]) for record in gold])
     ways = {"gated": cross_validated(answers, gold, "attention"), "plain": cross_validated(answers, gold, "none")}
-    comparisons = {name: compare(own, gold) for name, own in (ways | {"default": answers}).items()}
+    comparisons = {name: compare(predictions, gold) for name, predictions in (ways | {"default": answers}).items()}
     key = "segment_macro_f1"
-    return {name: [one.scores()[key], *one.intervals()[key]] for name, one in comparisons.items()}
+    return {name: [comparison.scores()[key], *comparison.intervals()[key]] for name, comparison in comparisons.items()}
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def main() -> None:
     set_seed(0)
     folder, concepts = options.data / "semeval2016_multilingual", CONCEPTS["restaurants"]
     english, _ = load_mix(options.data)
-    sources, dev = {name: replace(one, passes=ENGLISH_SHARE * one.passes) for name, one in english.items()}, {}
+    sources, dev = {name: replace(source, passes=ENGLISH_SHARE * source.passes) for name, source in english.items()}, {}
     for language, (train, code) in LANGUAGES.items():
         records = without_texts(read_file(folder / train), read_file(folder / f"{code}_REST_SB1_TEST.xml.gold"))
         records, held = split_by_text(records, 0.1)

@@ -87,7 +87,8 @@ def cebab_macro_f1(absa: AbsaPipeline, data: Path) -> str:
     """Over positive, negative and not mentioned. A category's entries vote with their scores."""
     gold, reviews = read_named(data, "cebab/test.jsonl.gz", "cebab"), []
     questions = [
-        {"text": one["text"], "categories": names} for one, names in zip(gold, labelled_categories(gold), strict=True)
+        {"text": record["text"], "categories": names}
+        for record, names in zip(gold, labelled_categories(gold), strict=True)
     ]
     for record, question, answer in zip(gold, questions, absa(questions), strict=True):
         wanted, leaning = gold_categories(record), Counter()
@@ -111,7 +112,7 @@ def further_scores(model: AbsaModel, data: Path) -> str:
             ]
             title = f"{name}: calibration error of a {kind.replace('_sentiment', ' sentiment')}'s score"
             rows[title] = with_interval(
-                lambda own: calibration_error(*zip(*own, strict=True)), [[one] for one in pairs]
+                lambda sample: calibration_error(*zip(*sample, strict=True)), [[pair] for pair in pairs]
             )
     return "| Measure | |\n|---|--:|\n" + "".join(f"| {title} | {value} |\n" for title, value in rows.items()) + "\n"
 
@@ -120,8 +121,13 @@ def scored(sets: Callable[[Path], dict[str, list[dict]]]) -> Callable[[AbsaModel
     """What gives a model's `scores` and `intervals` on each of some test sets."""
 
     def measure(model: AbsaModel, data: Path) -> dict:
-        found = {name: compare_pipeline(AbsaPipeline(model), own, progress=True) for name, own in sets(data).items()}
-        return {kind: {name: getattr(one, kind)() for name, one in found.items()} for kind in ("scores", "intervals")}
+        found = {
+            name: compare_pipeline(AbsaPipeline(model), records, progress=True) for name, records in sets(data).items()
+        }
+        return {
+            kind: {name: getattr(comparison, kind)() for name, comparison in found.items()}
+            for kind in ("scores", "intervals")
+        }
 
     return measure
 

@@ -30,7 +30,7 @@ THRESHOLDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 def bart_detections(bart, texts: list[str]) -> list[dict[str, float]]:
     """For each text, the score of each category."""
     found = bart(texts, NAMES, hypothesis_template="This review is about the {}.", multi_label=True, batch_size=BATCH)
-    return [dict(zip(one["labels"], one["scores"], strict=True)) for one in found]
+    return [dict(zip(answer["labels"], answer["scores"], strict=True)) for answer in found]
 
 
 def as_records(texts: list[str], detections: list[dict[str, float]], least: float) -> list[dict]:
@@ -38,10 +38,14 @@ def as_records(texts: list[str], detections: list[dict[str, float]], least: floa
     return [
         {
             "text": text,
-            "aspects": [{"category": name, "detection_score": one} for name, one in own.items() if one >= least],
-            "not_mentioned": [name for name, one in own.items() if one < least],
+            "aspects": [
+                {"category": name, "detection_score": probability}
+                for name, probability in probabilities.items()
+                if probability >= least
+            ],
+            "not_mentioned": [name for name, probability in probabilities.items() if probability < least],
         }
-        for text, own in zip(texts, detections, strict=True)
+        for text, probabilities in zip(texts, detections, strict=True)
     ]
 
 
@@ -49,10 +53,12 @@ def bart_answers(bart, texts: list[str], least: float) -> list[dict]:
     """The same with their sentiment."""
     records = as_records(texts, bart_detections(bart, texts), least)
     for name in NAMES:
-        own = [(record["text"], one) for record in records for one in record["aspects"] if one["category"] == name]
+        mentions = [
+            (record["text"], aspect) for record in records for aspect in record["aspects"] if aspect["category"] == name
+        ]
         options = {"hypothesis_template": f"The reviewer is {{}} about the {name}.", "batch_size": BATCH}
-        judged = bart([text for text, _ in own], ["positive", "negative"], **options) if own else []
-        for (_, aspect), answer in zip(own, judged, strict=True):
+        judged = bart([text for text, _ in mentions], ["positive", "negative"], **options) if mentions else []
+        for (_, aspect), answer in zip(mentions, judged, strict=True):
             aspect["sentiment"] = answer["labels"][0]
     return records
 
@@ -69,14 +75,16 @@ def main() -> None:
         random.Random(0).sample(read_named(options.data, f"oats/coursera/quads/{split}.txt", "courses"), count)
         for split, count in [("train", TUNING), ("dev", SCORED)]
     )
-    tuning, gold = (sorted(own, key=lambda record: len(record["text"])) for own in (tuning, gold))  # less padding
+    tuning, gold = (sorted(split, key=lambda record: len(record["text"])) for split in (tuning, gold))  # less padding
     texts, kept = [record["text"] for record in gold], options.out / "bart.json"
     bart = pipeline("zero-shot-classification", model="facebook/bart-large-mnli")
     if not kept.exists():
         with torch.autocast("cpu", enabled=options.bf16):
             others = [record["text"] for record in tuning]
             found = bart_detections(bart, others)
-            least = max(THRESHOLDS, key=lambda one: score(as_records(others, found, one), tuning)["category_f1"])
+            least = max(
+                THRESHOLDS, key=lambda threshold: score(as_records(others, found, threshold), tuning)["category_f1"]
+            )
             options.out.mkdir(parents=True, exist_ok=True)
             kept.write_text(json.dumps([least, bart_answers(bart, texts, least)]), encoding="utf-8")
     least, answers = json.loads(kept.read_text(encoding="utf-8"))
