@@ -151,6 +151,8 @@ def test_stars_become_labels(encoder):
     inputs = build(encoder).encode([rated("a", 3, food=4, price=1), rated("b", 4, room=3)], labelled=True)
     assert (inputs["labels"].tolist(), inputs["aspect_labels"].tolist()) == ([0, 1], [[1, -100, -100], [-100, 0, -100]])
     assert build(encoder, [rated("a", 2), rated("b", 9)]).config.least_stars == [7]
+    with pytest.raises(ValueError, match="into 2 ranges"):
+        build(encoder, id2label=dict(enumerate("abc"))).encode([rated("a", 2)], labelled=True)
     with pytest.raises(ValueError, match="rating 8 is not on the model's scale of 1 to 5"):
         evaluate_model(build(encoder), [rated("a", 8)])
 

@@ -78,6 +78,25 @@ def test_saving_a_subclass_publishes_neither_its_file_nor_its_parent_in_its_plac
     assert type(AutoModel.from_pretrained(tmp_path / "loaded")) is LsaModel
 
 
+def test_registering_for_the_auto_classes_as_transformers_advises_changes_nothing(encoder, tmp_path):
+    model = tiny_model("lsa", encoder)
+    model.save_pretrained(tmp_path / "before")
+    LsaConfig.register_for_auto_class()
+    LsaModel.register_for_auto_class("AutoModel")
+    model.save_pretrained(tmp_path / "after")
+    assert code_in(tmp_path / "after") == code_in(tmp_path / "before")
+
+
+def test_without_the_package_an_extractors_pipeline_keeps_its_threshold(hub, saved_again):
+    code = """
+ram, joint = sys.argv[1:]
+absa = pipeline("absa", model=ram, trust_remote_code=True)
+extractors = [pipeline("absa", model=joint, trust_remote_code=True, threshold=value) for value in (0, 1)]
+print(json.dumps([bool(absa("Great wine.", extractor=extractor)["aspects"]) for extractor in extractors]))
+"""
+    assert hub.run(WITHOUT_THE_PACKAGE + code, saved_again["ram"][0], saved_again["joint"][0]) == [True, False]
+
+
 def test_without_the_package_a_configuration_loads_alone_and_a_subclass_is_not_published(hub, checkpoint, tmp_path):
     LsaConfig(alpha=5).save_pretrained(tmp_path / "config")
     script = tmp_path / "my_script.py"

@@ -115,8 +115,8 @@ def test_the_trainer_takes_a_table_and_refuses_no_labels(encoder, tmp_path):
     assert trainer.evaluate()["eval_accuracy"] == evaluate_model(model, table)["accuracy"]
     frame = table.to_pandas()
     assert trainer.evaluate({"own": frame})["eval_own_accuracy"] == trainer.evaluate(table)["eval_accuracy"]
-    for table in (frame.iloc[[0, 1, 0]], frame[["text"]]):
-        assert [answer["text"] for answer in trainer.predict(table).predictions] == list(table["text"])
+    for rows in (frame.iloc[[0, 1, 0]], frame[["text"]]):
+        assert [answer["text"] for answer in trainer.predict(rows).predictions] == list(rows["text"])
     assert "test_accuracy" in trainer.predict(frame).metrics
     with pytest.raises(ValueError, match="no labels"):
         AbsaTrainer(model, args, train_dataset=table.select_columns("text"))

@@ -32,12 +32,12 @@ def flat_rows(number: int, record: Record, columns: Mapping[str, Any]) -> Iterat
     """
     text = record["text"]
     review_cells = _review_cells(number, record, columns)
-    # A verdict on the whole text comes with aspects that are rated on the whole text, which the row holds already.
-    shows_context = not record.get("sentiment")
     for aspect in record["aspects"]:
         row = review_cells | {key: value for key, value in aspect.items() if key in _PREDICTION_COLUMNS}
         row["opinions"] = _LIST_SEPARATOR.join(opinion["text"] for opinion in aspect["opinions"]) or None
-        row["context"] = text[aspect["context"]["start"] : aspect["context"]["end"]] if shows_context else None
+        context = text[aspect["context"]["start"] : aspect["context"]["end"]]
+        # A model that judges whole reviews would otherwise repeat the review in every row's context.
+        row["context"] = None if record.get("sentiment") and context == text else context
         yield row
     for segment in record.get("segments") or ():
         yield review_cells | {

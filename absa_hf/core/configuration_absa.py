@@ -69,10 +69,6 @@ class AbsaConfig(PreTrainedConfig):
             self.id2label = dict(enumerate(SENTIMENTS))
         super().__post_init__(**kwargs)
 
-    def __init_subclass__(cls, *args: Any, **kwargs: Any) -> None:
-        super().__init_subclass__(*args, **kwargs)
-        cls._auto_class = None  # See `AbsaModel.__init_subclass__`.
-
     @property
     def labels(self) -> list[str]:
         """The sentiments, in the order of the logits."""
@@ -126,6 +122,12 @@ class AbsaConfig(PreTrainedConfig):
         saved = self.to_dict()
         saved.pop("_name_or_path", None)
         return saved
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: str | type = "AutoConfig") -> None:
+        """Have transformers publish the file of a user's own class. See `AbsaModel.register_for_auto_class`."""
+        if not is_our_class(cls):
+            super().register_for_auto_class(auto_class)
 
     def save_pretrained(self, save_directory: str | PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
         """Write `config.json`, and the code that reads it without the package."""

@@ -20,7 +20,9 @@ def load_extractor(extractor: Extractor | None, language: str) -> AbsaModel:
     if source is None:
         raise ValueError(f"The model only judges terms, and the bundled extractor needs absa-hf. {_WAY_OUT}")
     model = AutoModel.from_pretrained(source) if isinstance(source, str | PathLike) else source
-    if not (is_absa_model(model) and model.processor.finds_terms):
+    if not is_absa_model(model):
+        raise ValueError(f"The extractor, a {type(model).__name__}, is no ABSA model of this release. {_WAY_OUT}")
+    if not model.processor.finds_terms:
         raise ValueError(f"The extractor, a {type(model).__name__}, does not find terms. {_WAY_OUT}")
     if extractor is None and model.config.language != language:
         raise ValueError(f"The model is for {language!r}, and the bundled extractor for English. {_WAY_OUT}")

@@ -34,7 +34,7 @@ class Sentence:
 
 
 class GivenTermsProcessor[Config: AbsaConfig](AbsaProcessor[Config, Sentence, list[Aspect]]):
-    """Has each term judged within its sentence. On raw text, the pipeline gets the terms from an extractor.
+    """Cuts a text into the sentences that hold its terms. For raw text, an extractor finds those first.
 
     The configuration needs `passage_tokens` and `join_sentences`, and the model's `logits` are `(terms, num_labels)`.
     A subclass implements `collate`.

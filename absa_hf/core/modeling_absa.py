@@ -66,12 +66,6 @@ class AbsaModel(PreTrainedModel):
                 )
             self.encoder = encoder or without_pooler(AutoModel.from_config(config.encoder_config))
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        # transformers sets this on a class that it loads as remote code. A user's subclass must not inherit it, or
-        # saving would copy the user's own file into the checkpoint.
-        cls._auto_class = None
-
     @property
     def tokenizer(self) -> PreTrainedTokenizerBase:
         """The tokenizer, which is saved and loaded with the model."""
@@ -174,6 +168,16 @@ class AbsaModel(PreTrainedModel):
 
     def _after_loading(self) -> None:
         """Restore whatever a checkpoint does not hold, such as which weights are frozen."""
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: str | type = "AutoModel") -> None:
+        """Have transformers publish the file of a user's own class. For our classes it does nothing.
+
+        `save_pretrained` writes our code itself, as transformers cannot copy it out of nested folders. Also, a user's
+        subclass would inherit the registration, and its file would be published unasked.
+        """
+        if not is_our_class(cls):
+            super().register_for_auto_class(auto_class)
 
     def save_pretrained(
         self, save_directory: str | PathLike[str], is_main_process: bool = True, *args: Any, **kwargs: Any

@@ -14,16 +14,24 @@ from .batching import length_sorted_batches, token_budget, windows
 from .extractors import is_absa_model, load_extractor, mark_as_extracted
 from .inputs import Request, RequestOptions, TextInput
 from .modeling_absa import AbsaModel
-from .pipeline_options import BATCH_OPTIONS, CallOptions, Extractor, check_option_names, request_options, run_options
+from .pipeline_options import (
+    BATCH_OPTIONS,
+    BatchOptions,
+    CallOptions,
+    Extractor,
+    check_option_names,
+    request_options,
+    run_options,
+)
 from .records import Aspect, Record, span_of
 from .runtimes import Runner, run_auto, run_fp32
 from .tensors import Tensors
 from .workers import choose_schedule, run_batches
 
-_WINDOW_CHARACTERS = 200_000
-"""A stream is read this far ahead, and the chunks within such a window are sorted into batches."""
+_READ_AHEAD_CHARACTERS = 200_000
+"""A stream is read this far ahead, and the chunks of all those texts are sorted into batches."""
 _CHARACTERS_PER_INPUT = 100
-"""Each input counts this much on top of its length, so that a stream of blank texts also fills a window."""
+"""Each input counts this much on top of its length, so that a stream of blank texts is not read without end."""
 
 
 class AbsaPipeline(Pipeline):
@@ -99,9 +107,9 @@ class AbsaPipeline(Pipeline):
             batch_tokens: The most tokens in a batch, padding included.
             batch_size: The most passages in a batch.
         """
-        asked, how, _ = self._sanitize_parameters(**options)
-        asked = self._preprocess_params | asked
-        how = {"batch_size": self._batch_size} | self._forward_params | how
+        request_kwargs, run_kwargs, _ = self._sanitize_parameters(**options)
+        request_kwargs = cast(RequestOptions, self._preprocess_params | request_kwargs)
+        run_kwargs = {"batch_size": self._batch_size} | self._forward_params | run_kwargs
 
         if isinstance(inputs, Set):
             raise TypeError("A set has no order to match the results to. Pass a list.")
@@ -110,11 +118,11 @@ class AbsaPipeline(Pipeline):
         if isinstance(inputs, torch.utils.data.Dataset):  # It is streamed, as by any other pipeline.
             inputs = iter(inputs)
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self._stream([self.preprocess(cast(TextInput, inputs), **asked)], **how))
+            return next(self._stream([self.preprocess(cast(TextInput, inputs), **request_kwargs)], **run_kwargs))
         if not isinstance(inputs, Sized):
-            return self._stream(self._requests(inputs, asked), **how)
-        requests = list(self._requests(inputs, asked))  # Every input is checked before any work is done.
-        return list(self._stream(requests, **how))
+            return self._stream(self._requests(inputs, request_kwargs), **run_kwargs)
+        requests = list(self._requests(inputs, request_kwargs))  # Every input is checked before any work is done.
+        return list(self._stream(requests, **run_kwargs))
 
     def save_pretrained(self, save_directory: str | PathLike[str], **options: Any) -> None:
         """Save the model, which is all that the pipeline needs."""
@@ -124,7 +132,7 @@ class AbsaPipeline(Pipeline):
         """Push the model."""
         return self.model.push_to_hub(repo_id, **options)
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    def _sanitize_parameters(self, **options: object) -> tuple[RequestOptions, dict[str, Any], dict[str, Any]]:
         """Check the options, and sort them into those for `preprocess`, for running, and for `postprocess`."""
         processor = self.model.processor
         known = [*processor.supported_inputs, *BATCH_OPTIONS]
@@ -135,9 +143,9 @@ class AbsaPipeline(Pipeline):
         check_option_names(options, known)
         return request_options(options), run_options(options), {}
 
-    def preprocess(self, input_: TextInput, **asked: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
+    def preprocess(self, input_: TextInput, **options: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
         """Check one input, and return it as a request."""
-        return self.model.processor.read_request(input_, **asked)
+        return self.model.processor.read_request(input_, **options)
 
     def get_inference_context(self) -> type[torch.inference_mode]:
         """Return inference mode, which is a little faster than the stock `no_grad`."""
@@ -151,26 +159,28 @@ class AbsaPipeline(Pipeline):
         """Return the prediction for each chunk of a batch."""
         return self.model.processor.decode(chunks, model_outputs)
 
-    def _requests(self, inputs: Iterable[TextInput], asked: RequestOptions) -> Iterator[Request]:
+    def _requests(self, inputs: Iterable[TextInput], options: RequestOptions) -> Iterator[Request]:
         for index, item in enumerate(inputs):
             try:
-                yield self.preprocess(item, **asked)
+                yield self.preprocess(item, **options)
             except (TypeError, ValueError) as error:
                 error.args = (f"Input {index}: {error}",)
                 raise
 
     def _stream(
-        self, requests: Iterable[Request], extractor: Extractor | None = None, **batching: Any
+        self, requests: Iterable[Request], extractor: Extractor | None = None, **batching: Unpack[BatchOptions]
     ) -> Iterator[Record]:
-        """Yield the record for each request, in order, and read only one window of requests ahead."""
-        for window in windows(requests, lambda request: len(request.text) + _CHARACTERS_PER_INPUT, _WINDOW_CHARACTERS):
-            extracted = self._extract_terms(window, extractor, **batching) if self._needs_extractor else {}
-            for index, record in enumerate(self._predict_records(window, **batching)):
+        """Yield the record for each request, in order, reading only a limited way ahead."""
+        for group in windows(
+            requests, lambda request: len(request.text) + _CHARACTERS_PER_INPUT, _READ_AHEAD_CHARACTERS
+        ):
+            extracted = self._extract_terms(group, extractor, **batching) if self._needs_extractor else {}
+            for index, record in enumerate(self._predict_records(group, **batching)):
                 if index in extracted:
                     mark_as_extracted(record, extracted[index])
                 yield record
 
-    def _predict_records(self, requests: Sequence[Request], **batching: Any) -> Iterator[Record]:
+    def _predict_records(self, requests: Sequence[Request], **batching: Unpack[BatchOptions]) -> Iterator[Record]:
         """Run the chunks of all the requests together, and yield a record for each request."""
         processor = self.model.processor
         chunks_by_request = processor.split(requests)
@@ -205,7 +215,7 @@ class AbsaPipeline(Pipeline):
         return "terms" in processor.supported_inputs and not processor.finds_terms
 
     def _extract_terms(
-        self, requests: Sequence[Request], extractor: Extractor | None, **batching: Any
+        self, requests: Sequence[Request], extractor: Extractor | None, **batching: Unpack[BatchOptions]
     ) -> dict[int, list[Aspect]]:
         """Give each request that names no terms those that the extractor finds, and return them by its index."""
         indices = [index for index, request in enumerate(requests) if request.spans is None]
@@ -223,7 +233,7 @@ class AbsaPipeline(Pipeline):
         if extractor not in self._extractors:
             model = load_extractor(extractor, self.model.config.language)
             # An extractor that is a pipeline keeps its device, runtime and threshold. Any other takes this pipeline's.
-            template = extractor if isinstance(extractor, AbsaPipeline) else self
+            template = cast(AbsaPipeline, extractor) if isinstance(extractor, Pipeline) else self
             threshold = template._preprocess_params.get("threshold")
             self._extractors[extractor] = AbsaPipeline(
                 model, device=template.device, runtime=template.runtime, threshold=threshold

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
-from typing import Any, cast
+from typing import Any, TypedDict, cast
 
 from transformers import Pipeline, PreTrainedModel
 
@@ -15,12 +15,17 @@ type Extractor = PreTrainedModel | Pipeline | str | PathLike[str]
 """What finds terms for a model that only judges them: a model, a pipeline, a folder or a Hub id."""
 
 
-class CallOptions(RequestOptions, total=False):
+class BatchOptions(TypedDict, total=False):
+    """The limits on a batch."""
+
+    batch_size: int | None
+    batch_tokens: int | None
+
+
+class CallOptions(RequestOptions, BatchOptions, total=False):
     """All the options of a call. `AbsaPipeline.__call__` describes each."""
 
     extractor: Extractor | None
-    batch_size: int | None
-    batch_tokens: int | None
 
 
 def check_option_names(options: Mapping[str, object], known: Sequence[str]) -> None:

@@ -76,6 +76,8 @@ class Record(Verdict, total=False):
     not_mentioned: list[str]
     complete: list[str]
     segments: list[Segment]
+    syntax: Mapping[str, Any]
+    """A dependency parse of the text, which a training record may bring for a model that uses one."""
 
 
 type RecordLike = Mapping[str, Any]

@@ -5,8 +5,8 @@ relative imports are rewritten to match. Every module of `core/` and `models/` t
 
 - Its base name is unique among those folders.
 - It imports our other modules by relative imports that name a module, and never a package.
-- It does not use `isinstance` or `except` on a class of another module. transformers may load separate copies of a
-  module for the configuration, the model and the pipeline, so such a class can be defined more than once.
+- It does not use `isinstance` or `except` to recognise our classes in what passes between the configuration, the model
+  and the pipeline. transformers may load a separate copy of the modules for each of those three.
 """
 
 import inspect

@@ -9,7 +9,7 @@ from typing import Self, cast
 from .records import SENTIMENTS, Record, Verdict
 from .words import fold
 
-NEUTRAL_POLARITY = 0.2 + 1e-9
+_NEUTRAL_POLARITY = 0.2 + 1e-9
 """With a scale's ends at -1 and 1, its middle fifth is neutral. The margin keeps the two bounds inside it."""
 
 
@@ -40,11 +40,6 @@ class StarRule:
 
     def sentiment(self, rating: float) -> str:
         """Return the sentiment of a rating."""
-        if len(self.labels) != len(self.cutoffs) + 1:
-            raise ValueError(
-                f"least_stars={self.cutoffs} does not part the stars into the labels {self.labels}. "
-                "Give the least rating of each label but the first."
-            )
         check_rating(rating, self.scale)
         return self.labels[bisect_right(self.cutoffs, rating)]
 
@@ -63,10 +58,14 @@ class StarRule:
 
     def _with_sentiment[Item: Verdict](self, item: Item) -> Item:
         labelled = item.copy()
-        rating = cast(Verdict, item).get("rating")
-        if rating is not None and item.get("sentiment") is None:
-            labelled["sentiment"] = self.sentiment(rating)
+        if has_only_stars(item):
+            labelled["sentiment"] = self.sentiment(cast(float, item["rating"]))
         return labelled
+
+
+def has_only_stars(item: Verdict) -> bool:
+    """Return whether a review or an aspect has a rating and no sentiment."""
+    return item.get("rating") is not None and item.get("sentiment") is None
 
 
 def star_scale(ratings: Iterable[float]) -> list[float]:
@@ -86,6 +85,11 @@ def star_scale(ratings: Iterable[float]) -> list[float]:
     if highest >= 5:
         lowest = min(lowest, 1)
     return [float(lowest), float(highest)]
+
+
+def sample_star_scale(ratings: Collection[float]) -> list[float]:
+    """Return the scale of a test set, which may be too small to show it. It is five stars if all the ratings fit."""
+    return [1.0, 5.0] if min(ratings) >= 1 and max(ratings) <= 5 else star_scale(ratings)
 
 
 def check_rating(rating: float, scale: Sequence[float]) -> None:
@@ -115,4 +119,4 @@ def scale_assumptions(scale: Sequence[float], records: Iterable[Record]) -> list
 def _neutral_range(scale: Sequence[float]) -> tuple[float, float]:
     lowest, highest = scale
     middle, half_width = (lowest + highest) / 2, (highest - lowest) / 2
-    return middle - NEUTRAL_POLARITY * half_width, middle + NEUTRAL_POLARITY * half_width
+    return middle - _NEUTRAL_POLARITY * half_width, middle + _NEUTRAL_POLARITY * half_width

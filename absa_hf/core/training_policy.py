@@ -32,8 +32,8 @@ class TrainingPolicy[Config: AbsaConfig = Any]:
     The defaults suit a `classifier` over a pretrained encoder that learns the sentiment of terms.
 
     Attributes:
-        label_kinds: The kinds of label that it learns from. The training data needs at least one of them. If the first
-            is `reviews`, that kind is required, and the others are optional.
+        label_kinds: The kinds of label that it learns from. The training data needs at least one of them. If
+            `reviews` is among them, that kind is required, and the others are optional.
         learning_rates: The rates of those of the model's members, by name, that do not train at the rate of the rest.
         joins_sentences: Whether it reads several sentences at once, so that `AbsaTrainer` should also show it short
             records joined into passages.
@@ -52,7 +52,8 @@ class TrainingPolicy[Config: AbsaConfig = Any]:
     def adapted_settings(self, config: Config, derived: Settings) -> Settings:
         """Return the settings for training a trained model further, such that it forgets nothing that it can do.
 
-        It keeps all of its categories if the new data names no other, and every switch that is on stays on.
+        It keeps all of its categories if the new data names no other. A boolean setting that follows from the data
+        stands for a skill, such as `finds_opinions`, and stays on if the trained model has it on.
 
         Args:
             config: The configuration of the trained model.

@@ -35,7 +35,7 @@ def table_subject(label_kinds: Sequence[LabelKind]) -> LabelKind | None:
 def check_has_labels(records: Sequence[Record], architecture: type[AbsaModel], role: str = "") -> None:
     """Refuse records that have nothing for the architecture to learn. Their `role`, such as "dev", is for the error."""
     learnt_kinds = architecture.training_policy.label_kinds
-    sufficient_kinds = learnt_kinds[:1] if "reviews" in learnt_kinds else learnt_kinds
+    sufficient_kinds: Sequence[LabelKind] = ["reviews"] if "reviews" in learnt_kinds else learnt_kinds
     present_kinds = [kind for kind in _EXAMPLE_OF if label_counts(records, kind).keys() - _NO_LABEL]
     if any(kind in present_kinds for kind in sufficient_kinds):
         return
@@ -44,7 +44,7 @@ def check_has_labels(records: Sequence[Record], architecture: type[AbsaModel], r
         way_out = f"They label only {' and '.join(present_kinds)}: choose another architecture, or name the columns."
     noun = f"{role} records" if role else "records"
     raise ValueError(
-        f"The {len(records):,} {noun} have no {_EXAMPLE_OF[learnt_kinds[0]]}, which {architecture.__name__} needs. "
+        f"The {len(records):,} {noun} have no {_EXAMPLE_OF[sufficient_kinds[0]]}, which {architecture.__name__} needs. "
         f"{way_out}"
     )
 

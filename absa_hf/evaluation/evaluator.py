@@ -58,6 +58,10 @@ class AbsaEvaluator(Evaluator):
             model_or_pipeline: A pipeline, a model, a bundled name, a folder or a Hub id.
             data: Anything that `read_records` takes, or a Hub dataset's id with its `subset` and `split`.
             strategy: With `bootstrap`, each value is a `score`, its `confidence_interval` and its `standard_error`.
+            confidence_level: The share of the bootstrap's samples that lie in the interval.
+            n_resamples: The number of those samples.
+            device: Where to run a model that is not given as a pipeline.
+            random_state: The seed of the bootstrap.
         """
         if data is None or strategy not in ("simple", "bootstrap"):
             raise ValueError("Give labelled records as `data`, and 'simple' or 'bootstrap' as the `strategy`.")

@@ -12,7 +12,7 @@ from ..core.pipeline_absa import AbsaPipeline
 from ..core.processing_absa import AbsaProcessor
 from ..core.questions import gold_question, labelled_categories
 from ..core.records import Record, RecordLike, brief
-from ..core.stars import StarRule, star_scale
+from ..core.stars import StarRule, sample_star_scale
 from .comparison import Comparison, IndexedOutcome
 from .outcomes import outcomes
 
@@ -21,7 +21,10 @@ type Questions = dict[int, dict[str, Any]]
 
 
 def evaluate_model(model: AbsaModel, records: Iterable[RecordLike], *, progress: bool = False) -> dict[str, float]:
-    """Run the model on the records' texts, and return every score of `score` that the two allow."""
+    """Run the model on the records' texts, and return every score of `score` that the two allow.
+
+    With `progress`, a progress bar is shown on a terminal.
+    """
     return compare_pipeline(AbsaPipeline(model, device=model.device), records, progress).scores()
 
 
@@ -106,7 +109,7 @@ def _with_star_sentiments(gold: list[Record], predicted: Sequence[Record]) -> li
     ratings = {rating for item in items if (rating := item.get("rating")) is not None}
     if not (verdicts and ratings):
         return gold
-    scale = [1.0, 5.0] if min(ratings) >= 1 and max(ratings) <= 5 else star_scale(ratings)
+    scale = sample_star_scale(ratings)
     rule = StarRule.with_neutral(scale) if any(map(_knows_neutral, verdicts)) else StarRule.without_neutral(scale)
     rated_categories = {aspect.get("category") or "" for record in verdicts for aspect in record["aspects"]}
     return [rule.apply(record, rated_categories) for record in gold]

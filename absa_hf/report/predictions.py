@@ -12,7 +12,7 @@ from ..batch.flat import flat_records
 from ..core.records import RecordLike
 from ..data.columns import passed_through
 from ..data.files import FileFormatError, file_kind
-from ..data.rows import read_rows
+from ..data.rows import is_dataframe, read_rows
 
 type Table = pd.DataFrame | Iterable[RecordLike]
 """Rows in memory: a DataFrame, a dataset, or any iterable of mappings."""
@@ -50,7 +50,7 @@ def with_columns(records: Iterable[RecordLike], table: Table | Path) -> Iterator
 def _rows(source: Predictions, encoding: str | None) -> Iterator[RecordLike]:
     if isinstance(source, Mapping):
         return iter([source])
-    if isinstance(source, Path) or hasattr(source, "iterrows"):
+    if isinstance(source, Path) or is_dataframe(source):
         _, rows = read_rows(source, lambda name: name == "row", encoding, every_sheet=True)
         return (row for _, row in rows)
     return iter(cast(Iterable[RecordLike], source))

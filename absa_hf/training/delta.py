@@ -1,4 +1,4 @@
-"""Writing a delta checkpoint, the small form in which models are bundled."""
+"""Writing a delta checkpoint, the small form in which models are bundled. The recipes in `examples/` use this."""
 
 import copy
 import json

@@ -21,8 +21,10 @@ from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.questions import gold_question
 from ..core.records import RecordLike
+from ..data.aliases import Table
 from ..data.joining import joined_passages
 from ..data.reading import as_records
+from ..data.rows import is_dataframe
 from ..data.splits import hold_out, is_labelled
 from ..evaluation.scoring import evaluate_model
 from .card import ScoreTable, model_card
@@ -31,8 +33,8 @@ from .lora import ADAPTER, LORA_RATE_FACTOR, lora_layers
 
 logger = logging.getLogger(__name__)
 
-type LabelledData = Any
-"""A list or a dataset of records, a DataFrame or a dataset that is a table of labels, or a dict of named ones."""
+type LabelledData = Table | torch.utils.data.Dataset | dict[str, Table] | None
+"""A list or a dataset of records, a table of labels, or a dict of named ones."""
 
 _CARD_ARGUMENTS = ("learning_rate", "train_batch_size", "gradient_accumulation_steps", "weight_decay", "bf16", "seed")
 # For each detail of `create_model_card` that goes into the card's metadata as it is, its name there.
@@ -76,20 +78,20 @@ class AbsaTrainer(Trainer):
         if layers := list(lora_layers(model).values()):
             self.run_details["lora_rank"] = layers[0].r[ADAPTER]
 
-        train_dataset, eval_dataset = _as_records(train_dataset, model), _as_records(eval_dataset, model)
-        if hasattr(train_dataset, "__len__"):  # A stream is taken as it comes.
-            if not any(map(is_labelled, train_dataset)):
+        train, dev = _as_records(train_dataset, model), _as_records(eval_dataset, model)
+        if hasattr(train, "__len__"):  # A stream is taken as it comes.
+            if not any(map(is_labelled, train)):
                 raise ValueError("The training records have no labels. Read your data with `absa_hf.read_records`.")
-            if eval_dataset is None and args.eval_strategy != "no":
-                train_dataset, eval_dataset = hold_out(train_dataset, args.seed)
+            if dev is None and args.eval_strategy != "no":
+                train, dev = hold_out(train, args.seed)
                 if model.has_fitted_statistics:  # They were counted with the records that are now held out.
-                    model.fit_statistics([gold_record(record) for record in train_dataset])
-            self.run_details["records"] = len(train_dataset)
+                    model.fit_statistics([gold_record(record) for record in train])
+            self.run_details["records"] = len(train)
             if join_sentences and model.training_policy.joins_sentences:
-                records = [gold_record(record) for record in train_dataset]
-                train_dataset = records + joined_passages(records)
+                records = [gold_record(record) for record in train]
+                train = records + joined_passages(records)
 
-        super().__init__(model, args, data_collator or AbsaCollator(model), train_dataset, eval_dataset, **kwargs)
+        super().__init__(model, args, data_collator or AbsaCollator(model), train, dev, **kwargs)
         self.learning_rates = _default_learning_rates(model, args) if learning_rates is None else learning_rates
 
     def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
@@ -113,7 +115,7 @@ class AbsaTrainer(Trainer):
     def evaluation_loop(self, dataloader: DataLoader, *args: Any, **kwargs: Any) -> EvalLoopOutput:
         """Compute the loss, and add the scores of `evaluate_model`."""
         output = super().evaluation_loop(dataloader, *args, **kwargs)
-        records: LabelledData = dataloader.dataset
+        records: Any = dataloader.dataset
         scores = {} if self.args.prediction_loss_only else evaluate_model(self.model, records)
         metrics = _with_prefix(kwargs.get("metric_key_prefix", "eval"), scores)
         return output._replace(metrics=(output.metrics or {}) | metrics)
@@ -126,7 +128,9 @@ class AbsaTrainer(Trainer):
         A model that finds no terms is asked about those of the row's `aspects`, if the row has that key.
         """
         model = self.model
-        rows = test_dataset.to_dict("records") if hasattr(test_dataset, "iterrows") else test_dataset
+        rows: Any = test_dataset
+        if is_dataframe(rows):
+            rows = rows.to_dict("records")
         predictions: Any = AbsaPipeline(model, device=model.device)([self._pipeline_input(row) for row in rows])
         try:
             records = _as_records(test_dataset, model)
@@ -208,9 +212,9 @@ class AbsaTrainer(Trainer):
             self.push_card(None, f"Training in progress, step {self.state.global_step}")
 
     def _get_train_sampler(self, train_dataset: LabelledData = None) -> Sampler | None:
-        records: LabelledData = self.train_dataset if train_dataset is None else train_dataset
+        records: Any = self.train_dataset if train_dataset is None else train_dataset
         if self.args.train_sampling_strategy != "group_by_length" or not hasattr(records, "__len__"):
-            return super()._get_train_sampler(train_dataset)
+            return super()._get_train_sampler(records)
         batch_size = self.args.train_batch_size * self.args.gradient_accumulation_steps
         return LengthGroupedSampler(batch_size, lengths=[len(record["text"]) for record in records])
 
@@ -245,7 +249,8 @@ def _default_learning_rates(model: AbsaModel, args: TrainingArguments) -> dict[s
     return rates | dict(model.training_policy.learning_rates)
 
 
-def _as_records(data: LabelledData, model: AbsaModel) -> LabelledData:
+def _as_records(data: LabelledData, model: AbsaModel) -> Any:
+    """Return the data with its tables read into records. A Trainer takes those, although its annotations do not."""
     if isinstance(data, dict):
         return {name: _as_records(dataset, model) for name, dataset in data.items()}
     return as_records(data, model.training_policy.label_kinds)

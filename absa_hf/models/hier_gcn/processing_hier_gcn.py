@@ -29,7 +29,7 @@ class AskedSentence:
 
 
 class HierGcnProcessor(AbsaProcessor[HierGcnConfig, AskedSentence, list[Aspect]]):
-    """Has each sentence judged by itself, on all of the model's categories."""
+    """Cuts a text into sentences, and reports the categories that the model finds in each."""
 
     supported_inputs = ("categories",)
     has_detection_scores = True

@@ -74,7 +74,10 @@ def judgements(absa: AbsaPipeline, records: Iterable[RecordLike]) -> dict[str, l
 
 
 def calibration_error(confidences: Sequence[float], right: Sequence[bool]) -> float:
-    """Return the expected calibration error: the gap between confidence and accuracy, over ten bins of equal width."""
+    """Return the expected calibration error: the gap between confidence and accuracy, over ten bins of equal width.
+
+    The cards of the bundled models report it.
+    """
     bins = np.minimum(np.multiply(confidences, _BINS).astype(int), _BINS - 1)
     return float(np.abs(np.bincount(bins, np.subtract(confidences, right))).sum() / len(confidences))
 

@@ -11,7 +11,7 @@ from ...core.category_layers import pool_sentiments
 from ...core.layers import group_rows, masked_softmax
 
 _VIEWS = 3
-_QUESTIONS = 3
+_DECISIONS = 3
 _SIMILARITY_SCALE = 10
 """Cosines differ too little to serve as logits, so their weighted sum is multiplied by this."""
 _MASKED_LOGIT = -1e4
@@ -32,7 +32,7 @@ class CategoryReader(nn.Module):
     """Compares every token with every category's text. No weight belongs to any one category.
 
     A token and a category are compared in three views: as word embeddings, as the encoder's states, and as those states
-    after a learnt change. The similarities answer three questions about the token: is it evidence that the category is
+    after a learnt change. The similarities feed three decisions about the token: is it evidence that the category is
     discussed, is it part of a term of the category, and does it carry the category's sentiment? The odds that a passage
     discusses a category are the sum of its tokens' odds.
     """
@@ -41,8 +41,9 @@ class CategoryReader(nn.Module):
         super().__init__()
         self.change = nn.Sequential(nn.Linear(hidden_size, size), nn.GELU(), nn.Linear(size, hidden_size))
         self.token = nn.Sequential(nn.Linear(hidden_size, size), nn.GELU())
-        self.salience = nn.Linear(size, _QUESTIONS)  # what a token says for each question, whatever the category
-        self.likeness = nn.Parameter(torch.empty(_VIEWS, _QUESTIONS))  # each view's weight in each question
+        self.salience = nn.Linear(size, _DECISIONS)  # what a token says for each decision, whatever the category
+        # This is the weight of each view's similarity in each decision. Its name is a key of saved checkpoints.
+        self.likeness = nn.Parameter(torch.empty(_VIEWS, _DECISIONS))
         self.classifier = nn.Linear(size, num_labels)
 
     def reset_parameters(self) -> None:

@@ -122,6 +122,8 @@ class JointModel(AbsaModel):
         """
         if not torch.is_tensor(input_ids):
             raise TypeError("The model takes tensors. Use `model.encode`, or the tokenizer's `return_tensors='pt'`.")
+        if unknown := training_targets.keys() - JointTargets.__dataclass_fields__.keys():
+            raise TypeError(f"JointModel.forward() got an unexpected keyword argument {min(unknown)!r}")
         targets = JointTargets(**training_targets)
         mask = boolean_mask(input_ids, attention_mask)
         if word_edges is None:

@@ -38,7 +38,7 @@ class PassagePrediction(NamedTuple):
 
 
 class JointProcessor(AbsaProcessor[JointConfig, AskedPassage, PassagePrediction]):
-    """Has a text read in passages of whole sentences.
+    """Cuts a text into passages of whole sentences, and merges the terms and categories that are found in them.
 
     Args:
         category_vectors: The model's function from category texts to their vectors, `(categories, width)`.

@@ -12,7 +12,7 @@ from ...core.labels import label_id
 from ...core.passages import Tokens, token_ids, word_attention
 from ...core.processing_absa import AbsaProcessor
 from ...core.records import NO_VERDICT, Aspect, Record, predicted_aspect, predicted_record, verdict
-from ...core.stars import StarRule
+from ...core.stars import StarRule, has_only_stars
 from ...core.tensors import Tensors, token_tensors
 from ...core.words import fold
 from .configuration_man import ManConfig
@@ -35,7 +35,7 @@ class Review:
 
 
 class ManProcessor(AbsaProcessor[ManConfig, Review, Record]):
-    """Has each review rated as a whole, and on each of the model's categories."""
+    """Gives the model whole reviews, and reports its overall verdict and its verdict on each category."""
 
     supported_inputs = ("categories", "attention")
     batch_factor = 8  # An LSTM does far less work for a token than a transformer.
@@ -68,10 +68,17 @@ class ManProcessor(AbsaProcessor[ManConfig, Review, Record]):
     def prepare_gold(self, record: Record) -> Record:
         """Turn stars into the model's labels, and keep only the aspects of the model's categories."""
         config = self.config
-        record = StarRule(config.star_scale, config.least_stars, config.labels).apply(record, config.categories)
         names = {fold(name) for name in config.categories}
+        record = record.copy()
         record["aspects"] = [aspect for aspect in record["aspects"] if fold(aspect.get("category") or "") in names]
-        return record
+        if not any(map(has_only_stars, [record, *record["aspects"]])):
+            return record
+        if len(config.labels) != len(config.least_stars) + 1:
+            raise ValueError(
+                f"least_stars={config.least_stars} divides the stars into {len(config.least_stars) + 1} ranges, but "
+                f"the labels are {config.labels}. Give the lowest rating of each label but the first."
+            )
+        return StarRule(config.star_scale, config.least_stars, config.labels).apply(record, config.categories)
 
     def label_tensors(self, records: Sequence[Record]) -> Tensors:
         """Return the overall `labels` `(records,)` and the `aspect_labels` `(records, aspects)`."""

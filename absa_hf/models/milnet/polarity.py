@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ...core.records import Segment
-from ...core.stars import NEUTRAL_POLARITY
+from ...core.stars import StarRule
+
+_CLASS_RULE = StarRule.with_neutral(scale=(-1, 1))
 
 
 def star_polarity(rating: float, scale: Sequence[float]) -> float:
@@ -12,8 +14,13 @@ def star_polarity(rating: float, scale: Sequence[float]) -> float:
     return 2 * (rating - lowest) / (highest - lowest) - 1
 
 
-def polarity_label(polarity: float, thresholds: Sequence[float] = (-NEUTRAL_POLARITY, NEUTRAL_POLARITY)) -> str:
-    """Return negative below the first threshold, positive above the second, and neutral from one to the other."""
+def class_sentiment(polarity: float) -> str:
+    """Return the sentiment of one of the model's classes, such as four stars, from its polarity."""
+    return _CLASS_RULE.sentiment(min(max(polarity, -1), 1))
+
+
+def polarity_label(polarity: float, thresholds: Sequence[float]) -> str:
+    """Label a segment: negative below the first threshold, positive above the second, and neutral in between."""
     if polarity < thresholds[0]:
         return "negative"
     return "positive" if polarity > thresholds[1] else "neutral"

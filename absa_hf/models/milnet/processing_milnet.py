@@ -20,7 +20,7 @@ from ...core.tensors import Tensors, token_tensors, with_special_tokens
 from ...core.words import Span
 from .clauses import clause_spans
 from .configuration_milnet import MilnetConfig
-from .polarity import gated_scores, polarity_label
+from .polarity import class_sentiment, gated_scores, polarity_label
 
 
 @dataclass
@@ -89,7 +89,7 @@ class MilnetProcessor(AbsaProcessor[MilnetConfig, Document, Record]):
 
     def decode(self, chunks: Sequence[Document], outputs: ModelOutput) -> list[Record]:
         class_probabilities = outputs["logits"].softmax(dim=-1).tolist()
-        class_sentiments = [polarity_label(polarity) for polarity in self.config.class_polarities]
+        class_sentiments = [class_sentiment(polarity) for polarity in self.config.class_polarities]
         ratings = self.config.ratings
         columns = [outputs[name].tolist() for name in ("polarity", "attention", "gated_polarity")]
         segment_values = zip(*columns, strict=True)  # for all the segments of the batch, in order
@@ -140,7 +140,7 @@ def _overall_verdict(
 ) -> Verdict:
     """Add up the classes' probabilities to those of three sentiments, and pick a rating that agrees with the best."""
     classes = {
-        sentiment: [index for index, class_sentiment in enumerate(class_sentiments) if class_sentiment == sentiment]
+        sentiment: [index for index, label in enumerate(class_sentiments) if label == sentiment]
         for sentiment in SENTIMENTS
     }
     scores = [sum((probabilities[index] for index in classes[sentiment]), 0.0) for sentiment in SENTIMENTS]
