@@ -106,12 +106,13 @@ class Job:
     def _check_reviews(self, for_excel: bool = False) -> tuple[int, str]:
         """Return the number of reviews and their digest. A bad row is refused now, before the long work begins."""
         options = {name: value for name, value in self.options.items() if name != "extractor"}
-        self.absa.preprocess("", **options)  # so that a bad option is not blamed on the first row
+        processor = self.absa.model.processor
+        processor.read_request("", **options)  # so that a bad option is not blamed on the first row
         count, digest = 0, hashlib.sha256()
         for review in self.reviews():
             digest.update(_review_bytes(review))
             with at_line(self.source, review.line):
-                self.absa.preprocess(review.input, **options)
+                processor.read_request(review.input, **options)
                 if for_excel:
                     check_excel_cells([review.input["text"], *review.columns.values()])
             count += 1
