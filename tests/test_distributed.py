@@ -55,6 +55,7 @@ def test_two_processes_equal_one(encoder, tmp_path):
 if __name__ == "__main__":
     for architecture in BY_ARCHITECTURE:
         train(architecture, *sys.argv[1:], 4, ddp_backend="gloo")
-    # A process that exits while gloo's threads still run is sometimes aborted, after all its work has succeeded.
+    # One of gloo's threads may free its last tensor while the interpreter shuts down, which can abort or hang a process
+    # whose work has succeeded. `destroy_process_group` does not prevent that, so the workers skip the shutdown.
     torch.distributed.barrier()
-    torch.distributed.destroy_process_group()
+    os._exit(0)
