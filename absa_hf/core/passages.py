@@ -76,6 +76,13 @@ class Passage:
         """Its offsets in the text."""
         return self.tokens.characters(self.first, self.end)
 
+    @property
+    def sentences(self) -> list[Span]:
+        """The tokens of its sentences, counted in the whole text. A window has one: the tokens assigned to it."""
+        starts = self.tokens.sentences
+        inner = starts[bisect_right(starts, self.assigned.start) : bisect_left(starts, self.assigned.stop)]
+        return list(pairwise([self.assigned.start, *inner, self.assigned.stop]))
+
     def term_tokens(self, lead: int = 0) -> list[Span]:
         """Return the tokens of its given terms, in a row that has `lead` special tokens before the passage."""
         return self.token_spans(self.spans or (), lead)

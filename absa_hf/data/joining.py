@@ -6,7 +6,7 @@ from copy import copy
 
 from ..core.batching import windows
 from ..core.gold import is_placed
-from ..core.records import Aspect, Opinion, Record
+from ..core.records import Aspect, Opinion, Record, span_of, trim_span
 
 PASSAGE_CHARACTERS = 400
 """A passage ends with the sentence that brings it to this length, which is that of a short review."""
@@ -27,6 +27,9 @@ def join_records(records: Sequence[Record]) -> Record:
         for aspect in record["aspects"]:
             shifted = _shifted(aspect, len(text))
             shifted["opinions"] = [_shifted(opinion, len(text)) for opinion in aspect["opinions"]]
+            if aspect["term"] is None:  # It has no offsets to say which of the joined texts it is from.
+                start, end = span_of(aspect.get("context") or {}) or trim_span(record["text"], 0, len(record["text"]))
+                shifted["context"] = {"start": start + len(text), "end": end + len(text)}
             aspects.append(shifted)
         text += record["text"]
     return {

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from ...core.categories import gold_categories
-from ...core.gold import gold_record, gold_terms
+from ...core.gold import agreed_sentiment, gold_record, gold_terms
 from ...core.hooks import hooks
 from ...core.pipeline_absa import AbsaPipeline
 from ...core.questions import gold_question, labelled_categories
@@ -67,7 +67,9 @@ def judgements(absa: AbsaPipeline, records: Iterable[RecordLike]) -> dict[str, l
     if "terms" in processor.supported_inputs:
         found["term_sentiment"] = _term_sentiment_judgements(absa, gold)
     if processor.finds_terms:
-        found["term"] = _term_judgements(absa, [record for record in gold if "terms" in record["complete"]])
+        with_all_terms = [record for record in gold if "terms" in record["complete"]]
+        found["term"] = _term_judgements(absa, with_all_terms)
+        found["implicit_sentiment"] = _implicit_sentiment_judgements(absa, with_all_terms)
     if processor.has_open_categories:
         found["category"], found["category_sentiment"] = _category_judgements(absa, gold)
     return {name: answers for name, answers in found.items() if answers}
@@ -95,7 +97,19 @@ def _term_judgements(absa: AbsaPipeline, gold: Sequence[Record]) -> list[Judgeme
     answers = absa([record["text"] for record in gold], threshold=_CANDIDATE_THRESHOLD)
     for record, answer in zip(gold, answers, strict=True):
         terms = gold_terms(record)
-        found += [_detection_judgement(aspect, span_of(aspect) in terms) for aspect in answer["aspects"]]
+        found_terms = [aspect for aspect in answer["aspects"] if aspect["term"] is not None]
+        found += [_detection_judgement(aspect, span_of(aspect) in terms) for aspect in found_terms]
+    return found
+
+
+def _implicit_sentiment_judgements(absa: AbsaPipeline, gold: Sequence[Record]) -> list[Judgement]:
+    """Check the opinions that name no term, in the texts that have only such opinions, and of one sentiment."""
+    checkable = [record for record in gold if {aspect["term"] for aspect in record["aspects"]} == {None}]
+    found = []
+    for record, answer in zip(checkable, absa([record["text"] for record in checkable]), strict=True):
+        for aspect in answer["aspects"]:
+            if aspect["term"] is None:
+                found += _sentiment_judgements(aspect, agreed_sentiment(record["aspects"]))
     return found
 
 

@@ -10,6 +10,7 @@ from ...core.labels import label_settings
 from ...core.records import Record
 from ...core.training_policy import Axis, TrainingPolicy
 from .configuration_joint import JointConfig
+from .implicit_labelling import has_implicit_opinion
 
 logger = logging.getLogger(__name__)
 
@@ -19,14 +20,15 @@ class JointPolicy(TrainingPolicy[JointConfig]):
 
     label_kinds = ("terms", "categories")
     # The heads start from random weights, so they need a higher rate than the pretrained encoder.
-    learning_rates = {"term_tagger": 1e-3, "reader": 1e-3, "category_reader": 1e-3}
+    learning_rates = {"term_tagger": 1e-3, "reader": 1e-3, "implicit_reader": 1e-3, "category_reader": 1e-3}
     joins_sentences = True
 
     def settings_for(self, records: Sequence[Record]) -> Settings:
         """Return the labels and the skills.
 
         Learning to find something takes negative examples. So the model finds terms, opinions or categories only if
-        some records are `complete` for them or, for categories, list some as `not_mentioned`.
+        some records are `complete` for them or, for categories, list some as `not_mentioned`. It finds opinions that
+        name no term only if some records have one, and some have no aspect at all.
         """
         term_sentiments = [term.sentiment for record in records for term in gold_terms(record).values()]
         category_sentiments = [sentiment for record in records for sentiment in gold_categories(record).values()]
@@ -48,11 +50,16 @@ class JointPolicy(TrainingPolicy[JointConfig]):
             logger.warning(
                 "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
             )
+        labels_implicit = any(map(has_implicit_opinion, records))
+        has_plain_texts = any("terms" in record["complete"] and not record["aspects"] for record in records)
         return labels | {
             "judges_terms": judges_terms,
             "finds_terms": finds_terms,
             "finds_opinions": any(map(_teaches_opinions, records)),
+            "finds_implicit_opinions": finds_terms and labels_implicit and has_plain_texts,
+            "implicit_opinions_labelled": labels_implicit,
             "finds_categories": finds_categories,
+            "category_context": "sentence",
             "categories": categories,
         }
 
@@ -61,12 +68,12 @@ class JointPolicy(TrainingPolicy[JointConfig]):
 
         Such a skill would otherwise answer with labels that it has never been trained on.
         """
-        taken_from_data = []
+        taken_from_data = ["implicit_opinions_labelled", "category_context"]
         if config.judges_terms:
             taken_from_data.append("categories")
         has_new_labels = not set(derived["id2label"].values()) <= set(config.labels)
         if has_new_labels:
-            taken_from_data += ["finds_categories", "judges_terms"]
+            taken_from_data += ["finds_categories", "finds_implicit_opinions", "judges_terms"]
         if has_new_labels and not derived["judges_terms"]:
             taken_from_data += ["finds_terms", "finds_opinions"]
         return super().adapted_settings(config, derived) | {name: derived[name] for name in taken_from_data}
@@ -75,6 +82,8 @@ class JointPolicy(TrainingPolicy[JointConfig]):
         return {
             "reader.classifier.weight": ("labels",),
             "reader.classifier.bias": ("labels",),
+            "implicit_reader.classifier.weight": ("labels",),
+            "implicit_reader.classifier.bias": ("labels",),
             "category_reader.classifier.weight": ("labels",),
             "category_reader.classifier.bias": ("labels",),
         }
