@@ -1,4 +1,6 @@
-"""Reading `written_reviews/`: short reviews of 136 domains, written and labelled by a language model.
+"""Reading `written_reviews/`: short feedback on many domains, written and labelled by a language model.
+
+The English files lie in that folder, and the others in a folder for each language.
 
 A line `@ key = name|name` declares a category. Any other is a text and then, for each of its aspects,
 ` ## term|sentiment|key|opinion;opinion`, with `_` for none.
@@ -7,10 +9,11 @@ A line `@ key = name|name` declares a category. Any other is a text and then, fo
 import re
 from pathlib import Path
 
-from mixing import Source
-
 from absa_hf.core.gold import gold_record
 
+from .source import Source
+
+FOLDER = Path(__file__).parents[1] / "written_reviews"
 SIGNS = {"+": "positive", "0": "neutral", "-": "negative"}
 
 
@@ -29,11 +32,15 @@ def read_domain(path: Path, passes: float) -> Source:
             for term, sign, key, words in rows
         ]
         records.append(gold_record({"text": text, "aspects": aspects, "complete": ["terms", "opinions", "categories"]}))
-    thing = re.sub("(?:(?<=ch)e|(?<=ss)e)?s$", "", re.sub("ies$", "y", path.stem.split("-")[-1]))
-    return Source(records, passes, concepts=concepts, thing=thing)
+    plural = path.stem.split("-")[-1]
+    thing = plural if plural == "series" else re.sub("(?:(?<=ch)e|(?<=ss)e)?s$", "", re.sub("ies$", "y", plural))
+    language = "en" if path.parent == FOLDER else path.parent.name
+    return Source(records, passes, "all", "all", implicit_words=True, concepts=concepts, thing=thing, language=language)
 
 
 def written_sources(passes: float) -> dict[str, Source]:
-    """Every domain, by its name."""
-    paths = sorted(Path(__file__).with_suffix("").glob("*.txt"))
-    return {f"written {path.stem}": read_domain(path, passes) for path in paths}
+    """Return every domain, by a name such as `written cars` or `written de/employers`."""
+    return {
+        f"written {path.relative_to(FOLDER).with_suffix('').as_posix()}": read_domain(path, passes)
+        for path in sorted(FOLDER.rglob("*.txt"))
+    }

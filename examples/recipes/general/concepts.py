@@ -62,7 +62,7 @@ CONCEPTS = {
         "food_drinks": "food and drink|breakfast|dining|food",
         "facilities": "facilities|hotel amenities|facilities: pool, gym, parking and the like",
         "room_amenities": "room amenities|room equipment|in-room facilities",
-        "hotel general": OVERALL,
+        "hotel.general": OVERALL,
     },
     "groceries": {
         "food quality": "taste|flavour|quality|freshness and taste",
@@ -90,6 +90,14 @@ CONCEPTS = {
         "^security": "security|unlocking",
         "^overall": OVERALL,
     },
+    "clothing": {
+        "size": "fit|sizing|size|size and fit|fit: whether it is the right size",
+        "looking": "appearance|look|style|colour and design",
+        "quality": "quality and comfort|material and comfort|how well it is made and feels",
+        "prices": PRICE,
+        "service": f"{SERVICE}|seller and delivery",
+        "(shoes|clothing|bottom|top|socks).general": OVERALL,
+    },
     "courses": {
         "^faculty": "instructor",
         "^material": "course material",
@@ -101,4 +109,14 @@ CONCEPTS = {
     },
 }
 THINGS = dict.fromkeys(["restaurants", "restaurants-14", "cebab"], "restaurant")
-THINGS |= {"laptops": "laptop", "hotels": "hotel", "groceries": "product", "phones": "phone"}
+THINGS |= {"laptops": "laptop", "hotels": "hotel", "groceries": "product", "clothing": "product", "phones": "phone"}
+
+USUAL_NAMES = [
+    *("price", "quality", "customer service", "delivery", "ease of use", "performance", "reliability", "design"),
+    *("features", "comfort", "cleanliness", "location", "food", "staff", "waiting time", "billing", "communication"),
+    *("packaging", "size", "safety", "availability", "overall impression", "speed", "durability", "refunds", "noise"),
+    *("content", "selection", "atmosphere", "support", "value for money", "accuracy", "privacy", "advertising"),
+    *("updates", "login", "pay", "management", "working hours", "side effects", "effectiveness", "taste", "set-up"),
+    *("documentation", "booking", "facilities", "transport", "parking", "sound", "battery", "seating", "crowding"),
+]
+"""Names that users ask about in many domains. The teachers are offered them more often than the others."""
