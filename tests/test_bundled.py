@@ -1,12 +1,13 @@
 """The bundled models, which fetch their encoder from the Hub."""
 
 import functools
+import re
 import subprocess
 import sys
 
 import pytest
 from checks import RUNTIMES, assert_same, assert_well_formed, spans_of
-from transformers import pipeline
+from transformers import AutoConfig, pipeline
 
 import absa_hf
 from absa_hf.checkpoints import FOLDER, bundled_names
@@ -78,6 +79,12 @@ def test_the_english_extractor_is_not_used_for_another_language(encoder):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="Choose from en-base, en-small"):
         absa_hf.bundled("en-huge")
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_each_pins_a_commit_and_borrows_its_tokenizer(name):
+    assert {path.name for path in (FOLDER / name).iterdir()} == {"config.json", "delta.safetensors"}
+    assert re.fullmatch("[0-9a-f]{40}", AutoConfig.from_pretrained(FOLDER / name).delta["encoder_revision"])
 
 
 def test_they_stay_small():

@@ -42,8 +42,7 @@ class AbsaConfig(PreTrainedConfig):
         language: The language code that guides sentence splitting and goes on the model card.
         encoder_config: The configuration of the pretrained encoder, if the model has one.
         encoder_name: The Hub id of that encoder, if it came from there.
-        delta: Set only in a delta checkpoint: the `encoder_hash` of the weights that it applies to, and the number of
-            its `tensors`.
+        delta: Set only in a delta checkpoint, where it identifies the encoder's files. `delta.py` lists its keys.
     """
 
     sub_configs = {"encoder_config": AutoConfig}

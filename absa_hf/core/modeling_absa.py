@@ -58,6 +58,8 @@ class AbsaModel(PreTrainedModel):
         self._training_phases = 0
         self.has_fitted_statistics = False
         """Whether `fit_statistics` has set something, as opposed to a checkpoint's values being in place."""
+        self.encoder_revision: str | None = None
+        """The revision of the encoder's repository that the model was built from, if one was named."""
         self.supports_gradient_checkpointing = config.runs_encoder
         if config.runs_encoder:
             if config.encoder_config is None:
@@ -146,6 +148,7 @@ class AbsaModel(PreTrainedModel):
         hub_id = None if Path(name).exists() else name
         model = cls._from_loaded_encoder(pretrained, settings | {"encoder_name": hub_id})
         model.tokenizer = load_tokenizer(name, **hub_options)
+        model.encoder_revision = hub_options.get("revision")
         model.fit_statistics(gold)
         return model.train()
 

@@ -30,7 +30,7 @@ def adapt[Model: AbsaModel](model: Model, records: Iterable[RecordLike], **setti
     kept_settings.update(id2label=None, label2id=None)
     new_config = type(old_config)(**kept_settings | settings)
     adapted = type(model)(new_config)
-    adapted.tokenizer = model.tokenizer
+    adapted.tokenizer, adapted.encoder_revision = model.tokenizer, model.encoder_revision
 
     new_names, old_names = _axis_names(new_config), _axis_names(old_config)
     new_weights, named_axes = adapted.state_dict(), policy.named_axes(old_config)
