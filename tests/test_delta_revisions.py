@@ -1,6 +1,7 @@
 """A delta takes its encoder and its tokenizer from one commit of a repository on the stand-in Hub."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,8 @@ def test_a_change_on_the_main_branch_breaks_no_pinned_delta_and_a_cached_one_mak
     assert "not those that this model was trained over" in answers.pop("unpinned")
     assert_same(answers, {folder: expected[folder] for folder in PINNED}, 5e-3)
 
+    for folder in list(hub.home.rglob(".no_exist")):  # A copied cache, or one filled from a mirror, has no such notes.
+        shutil.rmtree(folder)
     requests = hub.requests
     assert hub.run(LOAD, "new-cache", *PINNED) == answers
     assert hub.requests == requests

@@ -54,6 +54,8 @@ def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
     """Load a pretrained encoder in fp32. A missing weight is an error."""
     if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
         raise FileNotFoundError(f"There is no folder {name}. Give the folder of an encoder, or its Hub id.")
+    # transformers looks for an adapter first, and would otherwise ask the Hub about it despite `local_files_only`.
+    hub_options["adapter_kwargs"] = {key: hub_options[key] for key in HUB_OPTIONS if key in hub_options}
     with quietly():
         encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **hub_options)
     if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
