@@ -1,6 +1,6 @@
 """Scoring a model, or predictions that are at hand, against gold records."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -14,6 +14,7 @@ from ..core.questions import gold_question, labelled_categories
 from ..core.records import Record, RecordLike, brief
 from ..core.stars import StarRule, sample_star_scale
 from .comparison import Comparison, IndexedOutcome
+from .implicit import implicit_outcomes, marking_indices
 from .outcomes import outcomes
 
 type Questions = dict[int, dict[str, Any]]
@@ -53,6 +54,9 @@ def compare(predictions: Iterable[RecordLike], references: Iterable[RecordLike])
                 f"{brief(reference['text'])}. Give both in the same order."
             )
         found += [(index, outcome) for outcome in outcomes(prediction, reference)]
+    # With no model at hand, the predictions themselves have to show that it finds implicit opinions.
+    for index in sorted({*marking_indices(gold)} & {*marking_indices(predicted)}):
+        found += [(index, outcome) for outcome in implicit_outcomes(predicted[index], gold[index])]
     return Comparison(gold, found)
 
 
@@ -68,20 +72,31 @@ def compare_pipeline(absa: AbsaPipeline, records: Iterable[RecordLike], progress
     records = as_records(records, absa.model.training_policy.label_kinds)
     gold = [processor.prepare_gold(gold_record(record)) for record in records]
 
-    def ask(questions: Questions, title: str) -> Iterator[IndexedOutcome]:
+    def ask(questions: Questions, title: str) -> dict[int, Record]:
         answers = absa(iter(questions.values()))
         answers = tqdm(answers, title, len(questions), leave=False, disable=None if progress else True)
-        for index, answer in zip(questions, answers, strict=True):
-            yield from ((index, outcome) for outcome in outcomes(answer, gold[index]))
+        return dict(zip(questions, answers, strict=True))
 
     labelled_questions, raw_questions = _questions(gold, processor)
-    found = list(ask(labelled_questions, "Labelled"))
+    found = _outcomes_of(ask(labelled_questions, "Labelled"), gold)
     if "terms" not in processor.supported_inputs:
         found = [(index, outcome) for index, outcome in found if outcome.task != "given_term"]
     if processor.finds_terms:  # Its categories are scored on the raw texts alone.
         found = [(index, outcome) for index, outcome in found if "category" not in outcome.task]
-        found += ask(raw_questions, "Raw text")
+        raw_answers = ask(raw_questions, "Raw text")
+        found += _outcomes_of(raw_answers, gold)
+        if getattr(absa.model.config, "finds_implicit_opinions", False):
+            # Named categories bring aspects with no term of their own, so such texts are read again without them.
+            indices = marking_indices(gold)
+            plain = {index: {"text": gold[index]["text"]} for index in indices if "categories" in raw_questions[index]}
+            raw_answers |= ask(plain, "No categories")
+            for index in indices:
+                found += [(index, outcome) for outcome in implicit_outcomes(raw_answers[index], gold[index])]
     return Comparison(gold, found)
+
+
+def _outcomes_of(answers: Mapping[int, Record], gold: Sequence[Record]) -> list[IndexedOutcome]:
+    return [(index, outcome) for index, answer in answers.items() for outcome in outcomes(answer, gold[index])]
 
 
 def _questions(gold: Sequence[Record], processor: AbsaProcessor) -> tuple[Questions, Questions]:

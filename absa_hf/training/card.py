@@ -17,6 +17,7 @@ SCORE_TITLES = {
     "term_f1": "Term F1",
     "term_sentiment_f1": "Term + sentiment F1",
     "triplet_f1": "Triplet F1",
+    "implicit_sentiment_f1": "No-term sentiment F1",
     "category_f1": "Category F1",
     "category_sentiment_f1": "Category + sentiment F1",
     "overall_accuracy": "Overall accuracy",
