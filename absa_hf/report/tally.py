@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..core.records import RECORD_KEYS, RecordLike
+from ..core.records import NO_TERM, RECORD_KEYS, RecordLike, has_term
 from .quotes import Quote, offer_quote
 
 WHOLE_REVIEW = "(whole review)"
@@ -113,8 +113,14 @@ class Tally:
 
     def _add_aspect(self, text: str, aspect: Mapping[str, Any], has_overall_verdict: bool) -> None:
         category, term, sentiment = aspect.get("category"), aspect.get("term"), aspect.get("sentiment")
-        if sentiment is None or not (category or term):
+        if sentiment is None:
             return
+        if has_overall_verdict and category and not term:
+            self.rates_everything = True
+        if not (category or has_term(aspect)):
+            category = NO_TERM
+        elif not (category or term):  # A labelled record may give a term by its offsets alone.
+            term = text[aspect["start"] : aspect["end"]]
         subject = (category, term.lower() if term else term, sentiment)
         mention = len(self.mention_reviews)
         self.subjects.append(subject)
@@ -122,8 +128,6 @@ class Tally:
         for opinion in aspect.get("opinions") or ():
             self.opinions.append(opinion["text"].lower())
             self.opinion_mentions.append(mention)
-        if has_overall_verdict and not term:
-            self.rates_everything = True
         confidence = aspect.get("score") or 0.0
         offer_quote(self.quotes[subject], self.review_count + 1, text, confidence, aspect.get("context"), aspect)
 
