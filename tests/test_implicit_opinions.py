@@ -128,13 +128,11 @@ class TestScores:
     def test_a_model_that_finds_them_is_scored_with_no_categories_named(self, absa, monkeypatch, capsys):
         def answer(questions):
             for question in questions:
-                is_raw = question.keys() == {"text"}
-                yield BILLED if is_raw else predicted(BILLED["text"])
+                yield BILLED if isinstance(question, str) else predicted(BILLED["text"])
 
         answer.model = absa.model
         gold = predicted("Hello. {They billed me <twice>.}", "negative", category="billing")
         gold["complete"].append("categories")
-        monkeypatch.setattr(absa.model.config, "finds_categories", True)
         monkeypatch.setattr(absa.model.config, "finds_implicit_opinions", False, raising=False)
         assert not implicit_scores(compare_pipeline(answer, [gold]).scores())
         absa.model.config.finds_implicit_opinions = True

@@ -10,8 +10,6 @@ from .words import Span, fold, has_words
 MAX_TEXT_LENGTH = 2_000_000
 SENTIMENTS = ("negative", "neutral", "positive")
 CONFLICT = "conflict"
-NO_TERM = "(no term)"
-"""What a reader is shown as the name of an aspect that has neither a term nor a category."""
 RECORD_KEYS = ("text", "aspects", "not_mentioned", "complete", "sentiment", "score", "scores", "rating", "segments")
 
 
@@ -89,6 +87,8 @@ type Row = dict[str, Any]
 """A row of a table, from each column's name to its cell."""
 
 NO_VERDICT: Verdict = {"sentiment": None, "score": None, "scores": None, "rating": None}
+NO_TERM = "(no term)"
+"""What a reader is shown as the name of an aspect that has neither a term nor a category."""
 
 _short_repr = reprlib.Repr(maxstring=70, maxother=70)
 

@@ -1,6 +1,6 @@
 """Scoring a model, or predictions that are at hand, against gold records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -45,18 +45,19 @@ def compare(predictions: Iterable[RecordLike], references: Iterable[RecordLike])
     if len(predicted) != len(gold):
         raise ValueError(f"There are {len(predicted)} predictions for {len(gold)} references. Give one for each.")
     gold = _with_star_sentiments(gold, predicted)
+    # With no model at hand, the predictions themselves have to show that it finds implicit opinions.
+    with_implicit = {*marking_indices(gold)} & {*marking_indices(predicted)}
 
     found: list[IndexedOutcome] = []
     for index, (prediction, reference) in enumerate(zip(predicted, gold, strict=True)):
+        if index in with_implicit:
+            found += [(index, outcome) for outcome in implicit_outcomes(prediction, reference)]
         if prediction["text"] != reference["text"]:
             raise ValueError(
                 f"Prediction {index} is of {brief(prediction['text'])}, but its reference of "
                 f"{brief(reference['text'])}. Give both in the same order."
             )
         found += [(index, outcome) for outcome in outcomes(prediction, reference)]
-    # With no model at hand, the predictions themselves have to show that it finds implicit opinions.
-    for index in sorted({*marking_indices(gold)} & {*marking_indices(predicted)}):
-        found += [(index, outcome) for outcome in implicit_outcomes(predicted[index], gold[index])]
     return Comparison(gold, found)
 
 
@@ -72,31 +73,22 @@ def compare_pipeline(absa: AbsaPipeline, records: Iterable[RecordLike], progress
     records = as_records(records, absa.model.training_policy.label_kinds)
     gold = [processor.prepare_gold(gold_record(record)) for record in records]
 
-    def ask(questions: Questions, title: str) -> dict[int, Record]:
+    def ask(questions: Questions, title: str) -> Iterator[IndexedOutcome]:
         answers = absa(iter(questions.values()))
         answers = tqdm(answers, title, len(questions), leave=False, disable=None if progress else True)
-        return dict(zip(questions, answers, strict=True))
+        for index, answer in zip(questions, answers, strict=True):
+            yield from ((index, outcome) for outcome in outcomes(answer, gold[index]))
 
     labelled_questions, raw_questions = _questions(gold, processor)
-    found = _outcomes_of(ask(labelled_questions, "Labelled"), gold)
+    found = list(ask(labelled_questions, "Labelled"))
     if "terms" not in processor.supported_inputs:
         found = [(index, outcome) for index, outcome in found if outcome.task != "given_term"]
+    if getattr(absa.model.config, "finds_implicit_opinions", False):
+        found += _ask_for_implicit_opinions(absa, gold, progress)
     if processor.finds_terms:  # Its categories are scored on the raw texts alone.
         found = [(index, outcome) for index, outcome in found if "category" not in outcome.task]
-        raw_answers = ask(raw_questions, "Raw text")
-        found += _outcomes_of(raw_answers, gold)
-        if getattr(absa.model.config, "finds_implicit_opinions", False):
-            # Named categories bring aspects with no term of their own, so such texts are read again without them.
-            indices = marking_indices(gold)
-            plain = {index: {"text": gold[index]["text"]} for index in indices if "categories" in raw_questions[index]}
-            raw_answers |= ask(plain, "No categories")
-            for index in indices:
-                found += [(index, outcome) for outcome in implicit_outcomes(raw_answers[index], gold[index])]
+        found += ask(raw_questions, "Raw text")
     return Comparison(gold, found)
-
-
-def _outcomes_of(answers: Mapping[int, Record], gold: Sequence[Record]) -> list[IndexedOutcome]:
-    return [(index, outcome) for index, answer in answers.items() for outcome in outcomes(answer, gold[index])]
 
 
 def _questions(gold: Sequence[Record], processor: AbsaProcessor) -> tuple[Questions, Questions]:
@@ -112,6 +104,16 @@ def _questions(gold: Sequence[Record], processor: AbsaProcessor) -> tuple[Questi
             if names:
                 questions.setdefault(index, {"text": record["text"]})["categories"] = names
     return labelled, raw
+
+
+def _ask_for_implicit_opinions(absa: AbsaPipeline, gold: Sequence[Record], progress: bool) -> Iterator[IndexedOutcome]:
+    """Run the pipeline on the bare texts, since named categories would bring aspects with no term of their own."""
+    indices = marking_indices(gold)
+    answers = absa(gold[index]["text"] for index in indices)
+    answers = tqdm(answers, "No term", len(indices), leave=False, disable=None if progress else True)
+    for index, answer in zip(indices, answers, strict=True):
+        if "terms" in answer["complete"]:
+            yield from ((index, outcome) for outcome in implicit_outcomes(answer, gold[index]))
 
 
 def _with_star_sentiments(gold: list[Record], predicted: Sequence[Record]) -> list[Record]:
