@@ -14,6 +14,7 @@ from ..core.questions import gold_question, labelled_categories
 from ..core.records import Record, RecordLike, brief
 from ..core.stars import StarRule, sample_star_scale
 from .comparison import Comparison, IndexedOutcome
+from .implicit import implicit_outcomes, marking_indices
 from .outcomes import outcomes
 
 type Questions = dict[int, dict[str, Any]]
@@ -44,9 +45,13 @@ def compare(predictions: Iterable[RecordLike], references: Iterable[RecordLike])
     if len(predicted) != len(gold):
         raise ValueError(f"There are {len(predicted)} predictions for {len(gold)} references. Give one for each.")
     gold = _with_star_sentiments(gold, predicted)
+    # With no model at hand, the predictions themselves have to show that it finds implicit opinions.
+    with_implicit = {*marking_indices(gold)} & {*marking_indices(predicted)}
 
     found: list[IndexedOutcome] = []
     for index, (prediction, reference) in enumerate(zip(predicted, gold, strict=True)):
+        if index in with_implicit:
+            found += [(index, outcome) for outcome in implicit_outcomes(prediction, reference)]
         if prediction["text"] != reference["text"]:
             raise ValueError(
                 f"Prediction {index} is of {brief(prediction['text'])}, but its reference of "
@@ -78,6 +83,8 @@ def compare_pipeline(absa: AbsaPipeline, records: Iterable[RecordLike], progress
     found = list(ask(labelled_questions, "Labelled"))
     if "terms" not in processor.supported_inputs:
         found = [(index, outcome) for index, outcome in found if outcome.task != "given_term"]
+    if getattr(absa.model.config, "finds_implicit_opinions", False):
+        found += _ask_for_implicit_opinions(absa, gold, progress)
     if processor.finds_terms:  # Its categories are scored on the raw texts alone.
         found = [(index, outcome) for index, outcome in found if "category" not in outcome.task]
         found += ask(raw_questions, "Raw text")
@@ -97,6 +104,16 @@ def _questions(gold: Sequence[Record], processor: AbsaProcessor) -> tuple[Questi
             if names:
                 questions.setdefault(index, {"text": record["text"]})["categories"] = names
     return labelled, raw
+
+
+def _ask_for_implicit_opinions(absa: AbsaPipeline, gold: Sequence[Record], progress: bool) -> Iterator[IndexedOutcome]:
+    """Run the pipeline on the bare texts, since named categories would bring aspects with no term of their own."""
+    indices = marking_indices(gold)
+    answers = absa(gold[index]["text"] for index in indices)
+    answers = tqdm(answers, "No term", len(indices), leave=False, disable=None if progress else True)
+    for index, answer in zip(indices, answers, strict=True):
+        if "terms" in answer["complete"]:
+            yield from ((index, outcome) for outcome in implicit_outcomes(answer, gold[index]))
 
 
 def _with_star_sentiments(gold: list[Record], predicted: Sequence[Record]) -> list[Record]:

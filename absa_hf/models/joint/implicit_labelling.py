@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.gold import agreed_sentiment, is_placed
+from ...core.gold import agreed_sentiment, implicit_aspects, is_placed
 from ...core.labels import label_id
 from ...core.layers import IGNORE
 from ...core.passages import Passage
-from ...core.records import Aspect, Record, span_of
+from ...core.records import Aspect, Record, context_span, span_of
 from ...core.words import Span, fold, overlap
 from .tagging import BEGIN, tag_labels
 
@@ -36,9 +36,7 @@ class ImplicitLabels:
 
 def has_implicit_opinion(record: Record) -> bool:
     """Return whether a record that lists all its terms also has an opinion that names none."""
-    return "terms" in record["complete"] and any(
-        aspect["term"] is None and aspect["sentiment"] for aspect in record["aspects"]
-    )
+    return "terms" in record["complete"] and any(aspect["sentiment"] for aspect in implicit_aspects(record))
 
 
 def label_implicit(passage: Passage, gold: Record, labels: Sequence[str]) -> ImplicitLabels:
@@ -75,7 +73,7 @@ def _aspects_in(sentence: Span, gold: Record, is_whole_text: bool) -> tuple[list
     for aspect in gold["aspects"]:
         term = span_of(aspect)
         words = _opinion_spans(aspect) or ([term] if term else [])
-        context = span_of(aspect.get("context") or {}) or (0, len(gold["text"]))
+        context = context_span(aspect) or (0, len(gold["text"]))
         if words:
             if any(overlap(sentence, span) for span in words):
                 inside.append(aspect)

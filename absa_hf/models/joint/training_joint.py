@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...core.categories import NO_ABSENCE, category_names, check_categories, gold_categories, has_absent_categories
 from ...core.configuration_absa import Settings
-from ...core.gold import gold_terms
+from ...core.gold import gold_terms, implicit_aspects
 from ...core.labels import label_settings
 from ...core.records import Record
 from ...core.training_policy import Axis, TrainingPolicy
@@ -37,7 +37,10 @@ class JointPolicy(TrainingPolicy[JointConfig]):
         finds_categories = bool(categories)
         if any(category_sentiments) and not (judges_terms or finds_categories):
             raise ValueError(NO_ABSENCE)
-        labels = label_settings([*term_sentiments, *category_sentiments], "terms")
+        labels_implicit = any(map(has_implicit_opinion, records))
+        implicit_sentiments = [aspect["sentiment"] for record in records for aspect in implicit_aspects(record)]
+        sentiments = [*term_sentiments, *category_sentiments, *(implicit_sentiments if labels_implicit else ())]
+        labels = label_settings(sentiments, "terms")
 
         # A model that only judges categories answers about all of them by default. For any other, the list only says
         # which categories a `complete` record is a negative example of.
@@ -50,7 +53,6 @@ class JointPolicy(TrainingPolicy[JointConfig]):
             logger.warning(
                 "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
             )
-        labels_implicit = any(map(has_implicit_opinion, records))
         has_plain_texts = any("terms" in record["complete"] and not record["aspects"] for record in records)
         return labels | {
             "judges_terms": judges_terms,
