@@ -46,7 +46,8 @@ def assert_well_formed(record, text):
         assert aspect.keys() >= ASPECT_KEYS
         assert 0 <= aspect["context"]["start"] < aspect["context"]["end"] <= len(text)
         if aspect["term"] is None:
-            assert aspect["category"] and aspect["start"] is aspect["end"] is None
+            assert aspect["start"] is aspect["end"] is None
+            assert aspect["category"] or "detection_score" in aspect
         else:
             assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"]
             placed += [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]

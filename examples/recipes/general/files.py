@@ -8,23 +8,9 @@ from typing import Any
 from absa_hf.core.gold import gold_record
 
 PRONOUNS = {
-    "it",
-    "they",
-    "them",
-    "this",
-    "these",
-    "those",
-    "that",
-    "he",
-    "she",
-    "one",
-    "its",
-    "their",
-    "you",
-    "we",
-    "i",
+    *("it", "it's", "its", "they", "them", "their", "this", "these", "those", "that", "he", "he's", "she", "one"),
+    *("you", "we", "i", "thing", "things", "everything"),
 }
-PRONOUNS |= {"thing", "things", "everything", "he's", "it's"}
 
 
 def read_lines(path: Path) -> list[dict]:

@@ -11,30 +11,15 @@ from .english_sets import DevSets, Sources, named, terms_only
 from .files import read_converted
 from .source import Source
 
-TRANSLATED = [
-    "ar",
-    "da",
-    "de",
-    "es",
-    "fr",
-    "hi",
-    "hr",
-    "id",
-    "ja",
-    "ko",
-    "nl",
-    "pt",
-    "ru",
-    "sk",
-    "sv",
-    "sw",
-    "th",
-    "tr",
-    "vi",
-    "zh",
-]
+LANGUAGE_NAMES = {
+    **{"ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "en": "English", "es": "Spanish", "fr": "French"},
+    **{"hi": "Hindi", "hr": "Croatian", "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean"},
+    **{"nl": "Dutch", "no": "Norwegian", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "sk": "Slovak"},
+    **{"sv": "Swedish", "sw": "Swahili", "th": "Thai", "tr": "Turkish", "vi": "Vietnamese", "zh": "Chinese"},
+}
+LANGUAGES = list(LANGUAGE_NAMES)
+TRANSLATED = [language for language in LANGUAGES if language not in ("en", "cs", "it", "no", "pl")]
 """The languages into which M-ABSA was machine-translated."""
-LANGUAGES = sorted({"en", *TRANSLATED, "cs", "it", "no", "pl"})
 M_ABSA_DOMAINS = {
     "food": "groceries",
     "hotel": "hotels",
