@@ -69,10 +69,9 @@ def test_found_terms_keep_their_own_characters():
     assert [term for term, *_ in spans_of(load("en-small")(text))] == ["cre\u0300me bru\u0302le\u0301e"]
 
 
-def test_the_english_extractor_is_not_used_for_another_language(encoder):
-    absa = pipeline("absa", model=absa_hf.RamModel.from_encoder(encoder, language="de"))
-    with pytest.raises(ValueError, match="extractor for English"):
-        absa("Die Suppe war kalt.")
+@pytest.mark.parametrize("name", bundled_names())
+def test_none_answers_a_language_that_it_does_not_read(name):
+    assert load(name)("Ruoka oli kylmää ja palvelu hidasta.")["unsupported_language"] == "fi"
 
 
 def test_an_unknown_name_lists_the_known_ones():

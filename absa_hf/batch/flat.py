@@ -19,6 +19,7 @@ _OPTIONAL_COLUMNS = (
     "overall_score",
     "predicted_rating",
     "not_mentioned",
+    "unsupported_language",
 )
 """A table has each of these only if some row fills it."""
 _PREDICTION_COLUMNS = {"row", *_FIXED_COLUMNS, *_OPTIONAL_COLUMNS}
@@ -82,6 +83,8 @@ def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Ro
         cells["predicted_rating"] = record["rating"]
     if record["not_mentioned"]:
         cells["not_mentioned"] = _LIST_SEPARATOR.join(record["not_mentioned"])
+    if "unsupported_language" in record:
+        cells["unsupported_language"] = record["unsupported_language"]
     return cells
 
 
@@ -118,6 +121,7 @@ def _read_record(rows: list[Row]) -> RecordLike:
         **overall,
         "aspects": aspects,
         "segments": segments,
+        "unsupported_language": first.get("unsupported_language"),
         **passed_through(input_columns, RECORD_KEYS),
     }
 

@@ -159,7 +159,10 @@ def _review_rows(number: int, record: Record) -> Iterator[list[Text]]:
         yield [index, *_aspect_cells(text, aspect, shows_context=not has_overall_verdict)]
     for name in record["not_mentioned"]:
         yield [index, Text(printable(name), "dim"), Text("not mentioned", "dim")]
-    if not (record["aspects"] or record["not_mentioned"] or has_overall_verdict):
+    if language := record.get("unsupported_language"):
+        reason = Text(f"language: {language}", "dim")
+        yield [index, Text("(not read)", "dim"), reason, Text(), Text(), Text(_preview(text), "dim")]
+    elif not (record["aspects"] or record["not_mentioned"] or has_overall_verdict):
         yield [index, Text("(none)", "dim"), Text(), Text(), Text(), Text(_preview(text), "dim")]
 
 

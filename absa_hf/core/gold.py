@@ -31,7 +31,7 @@ _ASPECT_KEYS = (
 _OPINION_KEYS = ("text", "start", "end")
 _LIST_KEYS = ("aspects", "opinions", "attention", "not_mentioned", "complete", "segments")
 _EXPECTED_TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
-    **dict.fromkeys(["text", "term", "category", "sentiment"], (str, "a string")),
+    **dict.fromkeys(["text", "term", "category", "sentiment", "unsupported_language"], (str, "a string")),
     **dict.fromkeys(["start", "end"], (Integral, "a whole number")),
     **dict.fromkeys(["score", "detection_score", "rating", "influence"], (Real, "a number")),
     **dict.fromkeys(_LIST_KEYS, ((list, tuple), "a list")),

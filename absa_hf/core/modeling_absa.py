@@ -23,6 +23,7 @@ from .records import Record, RecordLike
 from .remote_code import class_reference, is_our_class, save_model_code
 from .runtimes import current_runner, use_runner
 from .tensors import Tensors
+from .training_languages import language_settings
 from .training_policy import TrainingPolicy
 
 _PUSH_OPTIONS = ("repo_id", "commit_message", "private", "token", "create_pr")
@@ -128,7 +129,7 @@ class AbsaModel(PreTrainedModel):
 
         Args:
             encoder: A Hub id or a folder.
-            records: The training data, which decides the labels and what else the model can learn.
+            records: The training data, which decides the labels, the languages and what else the model can learn.
             settings: Values for the configuration, and options of the Hub such as `token` and `revision`.
         """
         name = str(encoder)
@@ -137,6 +138,7 @@ class AbsaModel(PreTrainedModel):
         cls.config_class.check_setting_names(settings)
         if records is not None:
             settings = cls.training_policy.settings_for(gold) | settings
+        settings = language_settings(gold, settings) | settings
 
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):

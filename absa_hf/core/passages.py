@@ -92,11 +92,11 @@ class Passage:
         return min(start, span[0]), max(stop, span[1])
 
 
-def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language: str) -> list[Tokens]:
-    """Tokenize each text whole, and align its tokens with its words and sentences."""
+def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], languages: Sequence[str]) -> list[Tokens]:
+    """Tokenize each text whole, and align its tokens with its words and with the sentences of its language."""
     return [
         _align(text, ids, encoding.offsets or [(0, len(text))], language)
-        for text, (ids, encoding) in zip(texts, _encode(tokenizer, texts), strict=True)
+        for text, language, (ids, encoding) in zip(texts, languages, _encode(tokenizer, texts), strict=True)
     ]
 
 

@@ -10,7 +10,10 @@ from .words import Span, fold, has_words
 MAX_TEXT_LENGTH = 2_000_000
 SENTIMENTS = ("negative", "neutral", "positive")
 CONFLICT = "conflict"
-RECORD_KEYS = ("text", "aspects", "not_mentioned", "complete", "sentiment", "score", "scores", "rating", "segments")
+RECORD_KEYS = (
+    *("text", "aspects", "not_mentioned", "complete"),
+    *("sentiment", "score", "scores", "rating", "segments", "unsupported_language"),
+)
 
 
 class Offsets(TypedDict):
@@ -76,6 +79,8 @@ class Record(Verdict, total=False):
     not_mentioned: list[str]
     complete: list[str]
     segments: list[Segment]
+    unsupported_language: str
+    """Only in the prediction for a text that the model cannot read: the code of the text's language."""
     syntax: Mapping[str, Any]
     """A dependency parse of the text, which a training record may bring for a model that uses one."""
 

@@ -39,6 +39,7 @@ def features(labels: Iterable[str] = SENTIMENTS) -> Features:
             "complete": List(text),
             **verdict,
             "segments": List(segment),
+            "unsupported_language": text,
         }
     )
 

@@ -1,7 +1,7 @@
 """One pass over the predictions, which keeps a few integers for each mention so that millions fit in memory."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import count
 from typing import Any
@@ -51,6 +51,7 @@ class Tally:
         cleaner_for: Returns the `Cleaner` for a key of the records, or None if the report does not need that column.
 
     Attributes:
+        unsupported: The number of records in each language that the model did not read. They count as no review.
         input_keys: The keys of the records that come from the input and not from the model, in order of appearance.
         columns: For those of them that are needed, each review's cleaned cell.
         subjects: The subject of each mention.
@@ -64,6 +65,8 @@ class Tally:
 
     def __init__(self, cleaner_for: Callable[[str], Cleaner | None]) -> None:
         self.review_count = 0
+        self.unsupported: Counter[str] = Counter()
+        self._record_number = 0  # It counts those records too, so that a quote names its row of the input.
         self.input_keys: list[str] = []
         self.columns: dict[str, CodedColumn[str | None]] = {}
         self.subjects: CodedColumn[Subject] = CodedColumn()
@@ -88,6 +91,10 @@ class Tally:
                 ) from None
 
     def _add_record(self, record: RecordLike) -> None:
+        self._record_number += 1
+        if isinstance(language := record.get("unsupported_language"), str):  # pandas fills the gaps with NaN
+            self.unsupported[language] += 1
+            return
         text = record["text"]
         if not self._seen_keys.issuperset(record.keys()):
             self._add_new_keys(record)
@@ -125,14 +132,14 @@ class Tally:
         if has_overall_verdict and not term:
             self.rates_everything = True
         confidence = aspect.get("score") or 0.0
-        offer_quote(self.quotes[subject], self.review_count + 1, text, confidence, aspect.get("context"), aspect)
+        offer_quote(self.quotes[subject], self._record_number, text, confidence, aspect.get("context"), aspect)
 
     def _add_overall_verdict(self, text: str, record: RecordLike) -> None:
         """Count the verdict as a mention. Its quotes are the record's segments if it has any, or else its text."""
         subject = (WHOLE_REVIEW, None, record["sentiment"])
         self.subjects.append(subject)
         self.mention_reviews.append(self.review_count)
-        number = self.review_count + 1
+        number = self._record_number
         if not record.get("segments"):
             offer_quote(self.quotes[subject], number, text, record.get("score") or 0.0, passage=None)
             return

@@ -10,6 +10,7 @@ from ..core.configuration_absa import AbsaConfig
 from ..core.gold import gold_record
 from ..core.modeling_absa import AbsaModel
 from ..core.records import RecordLike
+from ..core.training_languages import language_settings
 from ..core.training_policy import Axis
 from ..core.words import fold
 
@@ -18,11 +19,13 @@ def adapt[Model: AbsaModel](model: Model, records: Iterable[RecordLike], **setti
     """Return a copy of a trained model, ready to train further, whose labels and categories are those of `records`.
 
     A label or a category that the model has already keeps its weights, and a new one gets fresh ones. If the records
-    name no new category, the model keeps all of its own. `settings` change the configuration.
+    name no new category, the model keeps all of its own. It keeps its languages too, and gains those of the records.
+    `settings` change the configuration.
     """
     gold = [gold_record(record) for record in records]
     policy, old_config = model.training_policy, model.config
     old_config.check_setting_names(settings)
+    settings = language_settings(gold, settings, old_config) | settings
     settings = policy.adapted_settings(old_config, policy.settings_for(gold)) | settings
 
     old_values = vars(copy.deepcopy(old_config))

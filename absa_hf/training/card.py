@@ -102,7 +102,7 @@ def _card_data(
     ]
     usual: dict[str, Any] = {
         "base_model": config.encoder_name,
-        "language": config.language,
+        "language": list(config.languages) or config.language,
         "library_name": "transformers",
         "datasets": [_as_hub_id(dataset) for dataset in datasets] or None,
         "eval_results": results or None,

@@ -47,7 +47,7 @@ def calibrate(model: JointModel, records: Iterable[RecordLike]) -> dict[str, flo
     config, previous_temperatures = model.config, model.config.temperatures
     try:
         config.temperatures = {}
-        found = judgements(AbsaPipeline(model, device=model.device), records)
+        found = judgements(AbsaPipeline(model, device=model.device, check_language=False), records)
     finally:
         config.temperatures = previous_temperatures
 
