@@ -102,7 +102,7 @@ def test_english_is_not_refused(text):
 @pytest.mark.parametrize(
     ("text", "language"),
     [
-        *((GERMAN, "de"), (GERMAN.upper(), "de"), (SPANISH, "es"), ("Het hotel was vies en het eten koud.", "nl")),
+        *((GERMAN, "de"), (GERMAN.upper(), "de"), (SPANISH, "es"), ("Het hotel was vies en de pizza slecht.", "nl")),
         *(("好吃", "zh"), ("美味しい", "ja"), ("سيء", "ar"), ("좋아요", "ko"), ("Экран — просто отличный.", "ru")),
         *(("плохо", "ru"), ("Samsung Galaxy отличный", "ru"), ("Courseraが大好きです", "ja")),
         *(("Maten var ikkje god, og eg kjem aldri att.", "nb"), ("這間餐廳的服務很差", "zh-TW")),

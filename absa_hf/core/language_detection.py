@@ -71,15 +71,15 @@ def likeliest_language(text: str) -> str | None:
 
 
 def _sample(text: str) -> str:
-    """Return a text in lower case or, if it is long, its beginning, middle and end."""
+    """Return a text or, if it is long, its beginning, middle and end."""
     if len(text) > 3 * _PART_CHARACTERS:
         starts = 0, (len(text) - _PART_CHARACTERS) // 2, len(text) - _PART_CHARACTERS
-        text = " ".join(text[start : start + _PART_CHARACTERS] for start in starts)
-    return text.lower()
+        return " ".join(text[start : start + _PART_CHARACTERS] for start in starts)
+    return text
 
 
 def _is_plainly_english(sample: str) -> bool:
-    count = sum(map(_ENGLISH_WORDS.__contains__, sample.split()))
+    count = sum(map(_ENGLISH_WORDS.__contains__, sample.lower().split()))
     if count * _CHARACTERS_PER_ENGLISH_WORD <= len(sample):
         return False
     return sample.isascii() or _latin_share(sample) >= 1 / 3
