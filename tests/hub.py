@@ -30,7 +30,7 @@ class Hub(ThreadingHTTPServer):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_ENDPOINT": self.url, "HF_TOKEN": "hf_dummy", "HF_HOME": str(self.home)}
         environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
-        environment |= {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parent)}
+        environment |= {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[:2]))}
         command = [sys.executable, "-c", GUARD + code, *map(str, arguments)]
         run = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd or self.home)
         assert run.returncode == 0, run.stderr[-4000:]

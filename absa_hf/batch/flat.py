@@ -76,6 +76,8 @@ def flat_records(rows: Iterable[RecordLike], guarded: bool) -> Iterator[RecordLi
 def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Row:
     """Return the cells that are the same in all rows of a review."""
     cells: Row = {"row": number, **passed_through(columns, _PREDICTION_COLUMNS), "text": record["text"]}
+    if "unsupported_language" in record:
+        cells["unsupported_language"] = record["unsupported_language"]
     if "sentiment" in record:
         cells["overall_sentiment"] = record["sentiment"]
         cells["overall_score"] = record["score"]
@@ -83,8 +85,6 @@ def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Ro
         cells["predicted_rating"] = record["rating"]
     if record["not_mentioned"]:
         cells["not_mentioned"] = _LIST_SEPARATOR.join(record["not_mentioned"])
-    if "unsupported_language" in record:
-        cells["unsupported_language"] = record["unsupported_language"]
     return cells
 
 
