@@ -21,6 +21,7 @@ _OPTIONAL_COLUMNS = (
     "overall_score",
     "predicted_rating",
     "not_mentioned",
+    "unsupported_language",
 )
 """A table has each of these only if some row fills it."""
 _PREDICTION_COLUMNS = {"row", *_FIXED_COLUMNS, *_OPTIONAL_COLUMNS}
@@ -78,6 +79,8 @@ def flat_records(rows: Iterable[RecordLike], guarded: bool) -> Iterator[RecordLi
 def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Row:
     """Return the cells that are the same in all rows of a review."""
     cells: Row = {"row": number, **passed_through(columns, _PREDICTION_COLUMNS), "text": record["text"]}
+    if "unsupported_language" in record:
+        cells["unsupported_language"] = record["unsupported_language"]
     if "sentiment" in record:
         cells["overall_sentiment"] = record["sentiment"]
         cells["overall_score"] = record["score"]
@@ -118,6 +121,7 @@ def _read_record(rows: list[Row]) -> RecordLike:
         **overall,
         "aspects": aspects,
         "segments": segments,
+        "unsupported_language": first.get("unsupported_language"),
         **passed_through(input_columns, RECORD_KEYS),
     }
 
