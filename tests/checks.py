@@ -50,7 +50,8 @@ def assert_well_formed(record, text):
             assert aspect["category"] or "detection_score" in aspect
         else:
             assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"]
-            placed += [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]
+            placed.append((aspect["term"], aspect))
+        placed += [(opinion["text"], opinion) for opinion in aspect["opinions"]]
     for words, item in placed:
         assert words and text[item["start"] : item["end"]] == words == words.strip()
 

@@ -71,8 +71,7 @@ def train_joint(name: str, encoder: str, budget: Budget, work: Path) -> int:
 
     skills = {"finds_categories": True, "finds_implicit_opinions": True, "category_context": "sentence"}
     thresholds = {f"{kind}_threshold": 0.5 for kind in ("term", "opinion", "category")}
-    model = JointModel.from_encoder(encoder, **skills, **thresholds)
-    model.config.languages = LANGUAGES if is_multilingual else ["en"]
+    model = JointModel.from_encoder(encoder, languages=LANGUAGES if is_multilingual else ["en"], **skills, **thresholds)
     if plan.rank:
         add_lora(model, plan.rank)
     batcher = Batcher(model.processor, budget.batch_tokens, likely_terms(sources["english"]))
@@ -116,8 +115,7 @@ def train_category_teacher(encoder: str, budget: Budget, work: Path) -> int:
 
 def label(work: Path, shard: int, shards: int, minutes: float) -> None:
     """Have the teachers label one share of the unlabelled passages, for at most so many minutes."""
-    absa = AbsaPipeline(JointModel.from_pretrained(work / "teacher/model"))
-    absa.model.config.languages = []  # Every passage is to get an answer.
+    absa = AbsaPipeline(JointModel.from_pretrained(work / "teacher/model"), check_language=False)
     category_teacher = CategoryTeacher(str(work / "category-teacher/model"))
     category_teacher.model.to(absa.device, torch.float32 if absa.device.type == "cpu" else torch.bfloat16)
     concepts = [names for source in load_sources(work, "english").values() for names in source.concepts.values()]
@@ -142,7 +140,7 @@ def tune_model(name: str, work: Path) -> None:
             kind: sets | written.get(kind, {}) for kind, sets in load_json(work / "multilingual-dev.json.gz").items()
         }
     model = JointModel.from_pretrained(work / name / "model")
-    tune(AbsaPipeline(model), dev)
+    tune(AbsaPipeline(model, check_language=False), dev)
     save_settings(model, work / name / "model")
 
 

@@ -54,7 +54,7 @@ def main() -> None:
     records += model_labelled(options.data, options.start)
     held_out = held_out_texts(options.data, [dev])
     records = [record for record in records if text_key(record["text"]) not in held_out]
-    model = LsaModel.from_encoder(DEFAULT_ENCODER, weighting="cdm", alpha=0, dropout=0.1)
+    model = LsaModel.from_encoder(DEFAULT_ENCODER, weighting="cdm", alpha=0, dropout=0.1, languages=["en"])
     resume_delta(model, options.start)
 
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}

@@ -47,9 +47,8 @@ def scored(sets: Callable[[Path], dict[str, list[dict]]]) -> Callable[[AbsaModel
     """What gives a model's `scores` and `intervals` on each of some test sets."""
 
     def measure(model: AbsaModel, data: Path) -> dict:
-        found = {
-            name: compare_pipeline(AbsaPipeline(model), records, progress=True) for name, records in sets(data).items()
-        }
+        absa = AbsaPipeline(model, check_language=False)
+        found = {name: compare_pipeline(absa, records, progress=True) for name, records in sets(data).items()}
         return {
             kind: {name: getattr(comparison, kind)() for name, comparison in found.items()}
             for kind in ("scores", "intervals")
@@ -90,7 +89,7 @@ def main() -> None:
         model, (scores, datasets) = AutoModel.from_pretrained(bundled(name)), MODELS[name]
         notes = (NOTES / f"{name}.md").read_text(encoding="utf-8")
         if further_scores := FURTHER_SCORES.get(name.partition("-")[0]):
-            notes = further_scores(AbsaPipeline(model), options.data) + notes
+            notes = further_scores(AbsaPipeline(model, check_language=False), options.data) + notes
         card = model_card(model, name, **scores(model, options.data), datasets=datasets, bundled=True, notes=notes)
         card.save(options.out / f"{name}.md")
 

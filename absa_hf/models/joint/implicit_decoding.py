@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from transformers.utils import ModelOutput
 
 from ...core.passages import Passage
-from ...core.records import Aspect, predicted_aspect, span_of
+from ...core.records import Aspect, opinion_spans, predicted_aspect, span_of
 from ...core.words import Span, overlap
 from .configuration_joint import JointConfig
 from .tagging import without_overlaps
@@ -64,7 +64,7 @@ class ImplicitDecoder:
     def add_opinions(self, row: int, passage: Passage, sentences: Sequence[Sentence], terms: Iterable[Aspect]) -> None:
         """Fill in the `opinions` of the sentences of one passage, given the terms that were found in it."""
         terms = list(terms)
-        term_opinions = [span for term in terms for opinion in term["opinions"] if (span := span_of(opinion))]
+        term_opinions = [span for term in terms for span in opinion_spans(term)]
         judged_terms = [span for term in terms if term["sentiment"] != "neutral" and (span := span_of(term))]
         tagged = self._tagged_words(row, passage, term_opinions)
 

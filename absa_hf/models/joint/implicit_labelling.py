@@ -10,7 +10,7 @@ from ...core.gold import agreed_sentiment, implicit_aspects, is_placed
 from ...core.labels import label_id
 from ...core.layers import IGNORE
 from ...core.passages import Passage
-from ...core.records import Aspect, Record, context_span, span_of
+from ...core.records import Aspect, Record, context_span, opinion_spans, span_of
 from ...core.words import Span, fold, overlap
 from .tagging import BEGIN, tag_labels
 
@@ -45,7 +45,7 @@ def label_implicit(passage: Passage, gold: Record, labels: Sequence[str]) -> Imp
     for first, end in passage.sentences:
         sentence = passage.tokens.characters(first, end)
         inside, maybe_inside = _aspects_in(sentence, gold, is_whole_text=len(passage.tokens.sentences) == 2)
-        if any(aspect["term"] is None and not _opinion_spans(aspect) for aspect in [*inside, *maybe_inside]):
+        if any(aspect["term"] is None and not opinion_spans(aspect) for aspect in [*inside, *maybe_inside]):
             unknown.append((first - passage.first, end - passage.first))  # Any of its words may carry that opinion.
         opinionated = [aspect for aspect in inside if _is_opinionated(aspect)]
         sentiment = None if maybe_inside else agreed_sentiment(opinionated)
@@ -72,7 +72,7 @@ def _aspects_in(sentence: Span, gold: Record, is_whole_text: bool) -> tuple[list
     inside, maybe_inside = [], []
     for aspect in gold["aspects"]:
         term = span_of(aspect)
-        words = _opinion_spans(aspect) or ([term] if term else [])
+        words = opinion_spans(aspect) or ([term] if term else [])
         context = context_span(aspect) or (0, len(gold["text"]))
         if words:
             if any(overlap(sentence, span) for span in words):
@@ -104,11 +104,7 @@ def _implicit_words(passage: Passage, gold: Record) -> dict[Span, list[Aspect]]:
     aspects_by_words: dict[Span, list[Aspect]] = {}
     for aspect in gold["aspects"]:
         if aspect["term"] is None:
-            for span in _opinion_spans(aspect):
+            for span in opinion_spans(aspect):
                 if start <= span[0] and span[1] <= end:
                     aspects_by_words.setdefault(span, []).append(aspect)
     return aspects_by_words
-
-
-def _opinion_spans(aspect: Aspect) -> list[Span]:
-    return [span for opinion in aspect["opinions"] if (span := span_of(opinion))]
