@@ -9,7 +9,10 @@ from ...core.records import Aspect, predicted_aspect, span_of
 from ...core.words import Span
 from .configuration_joint import JointConfig
 from .decoding import AskedPassage, batch_category_texts
-from .implicit_decoding import Sentence, merge_alike, sentence_at
+from .implicit_decoding import Sentence, merge_alike
+
+_ONLY_LINK_THRESHOLD = 0.1
+"""A category that is linked to nothing is likely to be what its sentence's opinion is about, so less will do."""
 
 
 class FoundCategory(NamedTuple):
@@ -37,7 +40,7 @@ class CategoryDecoder:
         if "sentence_category_logits" in outputs:
             self.sentence_scores = (outputs["sentence_category_logits"] / temperature).sigmoid().tolist()
         if "implicit_link_logits" in outputs:
-            self.opinion_is_linked = (outputs["implicit_link_logits"].sigmoid() > config.tie_threshold).tolist()
+            self.opinion_links = outputs["implicit_link_logits"].sigmoid().tolist()
 
     def decode(
         self, row: int, asked: AskedPassage, terms: Mapping[int, Aspect], sentences: Sequence[Sentence]
@@ -58,34 +61,22 @@ class CategoryDecoder:
                     for sentence in sentences
                     if sentence is best or self.sentence_scores[sentence.index][column] > threshold
                 ]
-                context, opinions = best.span, self._linked_opinions(discussing, column)
+                context, opinions = best.span, self._linked_opinions(discussing, column, self.config.tie_threshold)
+                if not (term_spans or opinions):
+                    opinions = self._linked_opinions([best], column, _ONLY_LINK_THRESHOLD)
             aspect = predicted_aspect(self.labels, self.probabilities[row][column], context, name)
             aspect["detection_score"] = self.scores[row][column]
             found.append(FoundCategory(aspect, term_spans, opinions))
-        _link_leftover_opinions(found, sentences)
         return found
 
-    def _linked_opinions(self, sentences: Iterable[Sentence], column: int) -> list[Aspect]:
+    def _linked_opinions(self, sentences: Iterable[Sentence], column: int, threshold: float) -> list[Aspect]:
         """Return the opinions of sentences that discuss a category. One with words also needs a link of its own."""
         return [
             opinion
             for sentence in sentences
             for index, opinion in sentence.opinions.items()
-            if not opinion["opinions"] or self.opinion_is_linked[index][column]
+            if not opinion["opinions"] or self.opinion_links[index][column] > threshold
         ]
-
-
-def _link_leftover_opinions(categories: Sequence[FoundCategory], sentences: Sequence[Sentence]) -> None:
-    """Give a category that has no link its sentence's unlinked opinions of like sentiment, so that they count once."""
-    linked = {id(opinion) for category in categories for opinion in category.opinions}
-    for category in categories:
-        if sentences and not (category.term_spans or category.opinions):
-            opinions = sentence_at(sentences, category.aspect["context"]["start"]).opinions.values()
-            category.opinions.extend(
-                opinion
-                for opinion in opinions
-                if id(opinion) not in linked and opinion["sentiment"] == category.aspect["sentiment"]
-            )
 
 
 def link_categories(

@@ -1,6 +1,5 @@
 """Reading opinions that name no term off the output of the one-pass model."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -32,11 +31,6 @@ def list_sentences(passages: Sequence[Passage]) -> list[list[Sentence]]:
         sentences.append([Sentence(count + index, span) for index, span in enumerate(spans)])
         count += len(spans)
     return sentences
-
-
-def sentence_at(sentences: Sequence[Sentence], offset: int) -> Sentence:
-    """Return the sentence that holds a character."""
-    return sentences[max(bisect_right(sentences, offset, key=lambda sentence: sentence.span[0]) - 1, 0)]
 
 
 class ImplicitDecoder:
