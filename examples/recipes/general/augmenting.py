@@ -6,6 +6,8 @@ import re
 from absa_hf.core.gold import gold_record, gold_terms
 from absa_hf.data.joining import join_records
 
+from .phrases import DECORATIONS
+
 OPPOSITE = {"positive": "negative", "negative": "positive"}
 # What tokenisers put in: blanks before punctuation and clitics, after an opening bracket, and around a hyphen.
 TOKENISED = re.compile(
@@ -47,6 +49,17 @@ def recased(record: dict, rng: random.Random) -> dict:
     """The record in small letters or, less often, in capitals."""
     text = record["text"].lower() if rng.random() < 0.7 else record["text"].upper()
     return gold_record(record | {"text": text}) if record["text"].isascii() else record
+
+
+def decorated(record: dict, rng: random.Random) -> dict:
+    """The record with emoji that judge nothing at its start, or between two words outside its terms and opinions."""
+    blanks = [blank.end() for blank in re.finditer(" ", record["text"])]
+    places = [
+        0,
+        *(place for place in blanks if not any(item["start"] < place < item["end"] for item in placed(record))),
+    ]
+    place = rng.choice(places)
+    return replaced(record, place, place, rng.choice(DECORATIONS) * rng.choice([1, 1, 2]) + " ")
 
 
 def with_swapped_term(record: dict, term: str, rng: random.Random) -> dict:

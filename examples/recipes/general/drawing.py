@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from absa_hf.core.gold import is_placed
 from absa_hf.data.joining import join_records
 
-from .augmenting import as_typed, clauses, negated, recased, with_asides, with_swapped_term
+from .augmenting import as_typed, clauses, decorated, negated, recased, with_asides, with_swapped_term
 from .naming import renamed, with_compound_names, with_terms_as_names
 from .source import Source
 
@@ -61,6 +61,8 @@ class RunDrawer:
                 record = negated(record, rng)
             if len(self.asides) > 100 and rng.random() < 0.12:
                 record = with_asides(record, self.asides, rng)
+        if self.source.augmented and rng.random() < 0.03:
+            record = decorated(record, rng)
         return recased(record, rng) if rng.random() < 0.06 else record
 
     def _joined(self, run: Run, rng: random.Random) -> Run:

@@ -128,7 +128,7 @@ def filled_in(source: Source, count: int, rng: random.Random) -> Source:
         terms = rng.sample(sorted(category_of), 6)
         records.append(from_marks(*rng.choice(kinds)(terms, rng), [category_of[term] for term in terms], rng))
     settings = {"concepts": source.concepts, "thing": source.thing, "language": source.language}
-    return Source(records, 0.5, implicit_words=True, augmented=False, **settings)
+    return Source(records, 0.8, implicit_words=True, augmented=False, **settings)
 
 
 def about_the_whole(source: Source, count: int, rng: random.Random) -> Source:

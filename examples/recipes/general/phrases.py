@@ -15,6 +15,9 @@ EMOJI = {
         "👎 | 👎 | 👎 | 👎🏼 | 😡 | 🤬 | 😠 | 🤮 | 🤢 | 💩 | 😤 | 😞 | 😒 | 🙄 | 😢 | 😩 | ❌ | 😖 | ☹️ | 💔 | 🤦 | :("
     ),
 }
+DECORATIONS = _items(
+    "✨ | 🎈 | 🎉 | 🎂 | ✈️ | 🚗 | ☀️ | 🌴 | 📱 | 💻 | 🏨 | 🍕 | ☕ | 🛒 | 📦 | 🐶 | 👩‍💻 | 👪 | 🇬🇧 | ➡️ | 📍"
+)
 LONE_SCORES = {
     POSITIVE: _items("10/10 | 9/10 | 5/5 | 5 stars | five stars | A+ | ★★★★★"),
     NEGATIVE: _items("0/10 | 1/10 | 2/10 | 1/5 | 1 star | zero stars | ★☆☆☆☆"),
