@@ -34,7 +34,7 @@ from recipe import save_settings
 from transformers import set_seed
 
 from absa_hf import AbsaPipeline, JointModel, add_lora
-from absa_hf.training.delta import save_delta
+from absa_hf.training.delta import resume_delta, save_delta
 
 
 class Plan(NamedTuple):
@@ -60,7 +60,7 @@ MULTILINGUAL_SHARES = {"multilingual": 0.55, "english": 0.23, "taught": 0.22}
 GROUPS_IN_A_FILE = 10
 
 
-def train_joint(name: str, encoder: str, budget: Budget, work: Path) -> int:
+def train_joint(name: str, encoder: str, budget: Budget, work: Path, start: Path | None) -> int:
     """Train the one-pass teacher, or a model that is to be bundled."""
     plan, is_multilingual = PLANS[name], name.startswith("multi")
     shares = dict(MULTILINGUAL_SHARES if is_multilingual else ENGLISH_SHARES)
@@ -72,7 +72,11 @@ def train_joint(name: str, encoder: str, budget: Budget, work: Path) -> int:
     skills = {"finds_categories": True, "finds_implicit_opinions": True, "category_context": "sentence"}
     thresholds = {f"{kind}_threshold": 0.5 for kind in ("term", "opinion", "category")}
     model = JointModel.from_encoder(encoder, languages=LANGUAGES if is_multilingual else ["en"], **skills, **thresholds)
-    if plan.rank:
+    if start:
+        weights = JointModel.from_pretrained(start).state_dict()
+        model.load_state_dict({key: weights[key] for key in weights if not key.startswith("encoder.")}, strict=False)
+        resume_delta(model, start)
+    elif plan.rank:
         add_lora(model, plan.rank)
     batcher = Batcher(model.processor, budget.batch_tokens, likely_terms(sources["english"]))
 
@@ -151,6 +155,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the folder of public sets, for `prepare`")
     parser.add_argument("--tune", action="store_true", help="train nothing, and tune the trained model on dev data")
     parser.add_argument("--encoder", help="in place of the model's usual one")
+    parser.add_argument("--from", dest="start", type=Path, help="a delta over that encoder, to go on from")
     parser.add_argument("--steps", type=int, help="in place of the model's usual number")
     parser.add_argument("--minutes", type=float, default=math.inf, help="end by then, also with fewer steps")
     parser.add_argument("--batch-tokens", type=int, default=8000, help="on a CPU, give about 1500")
@@ -175,7 +180,7 @@ def main() -> None:
         if options.step == "category-teacher":
             steps = train_category_teacher(encoder, budget, options.work)
         else:
-            steps = train_joint(options.step, encoder, budget, options.work)
+            steps = train_joint(options.step, encoder, budget, options.work, options.start)
         print(json.dumps({"model": options.step, "steps": steps}))
 
 

@@ -155,11 +155,21 @@ def fit(
     stream = BatchStream(batches, seed=Path(checkpoint or "").name)  # A resumed run goes on with new batches.
     trainer = StreamTrainer(model, args, train_dataset=stream, optimizers=(optimizer, schedule), callbacks=[clock])
     trainer.loss_function, trainer.model_accepts_loss_kwargs = loss_function, False
+    if on_cpu:
+        _speed_up_attention(model)
     gc.freeze()  # The collector would otherwise walk through all the training data, again and again.
     with frozen_weights_in_bf16(model) if budget.bf16 else nullcontext():
         trainer.train(resume_from_checkpoint=checkpoint)
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
     return trainer.state.global_step
+
+
+def _speed_up_attention(model: PreTrainedModel) -> None:
+    """Use plain attention without dropout, whose backward pass is much faster on a CPU."""
+    getattr(model, "encoder", model).set_attn_implementation("eager")
+    for name, module in model.named_modules():
+        if name.endswith("self.dropout"):
+            module.p = 0.0
 
 
 def _is_pretrained(name: str) -> bool:
