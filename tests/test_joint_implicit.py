@@ -141,3 +141,10 @@ def test_a_partial_record_says_nothing_of_its_other_sentences(taught):
     labelled = record("We came by. They were rude.", (None, "negative", "rude"), complete=[])
     assert sentence_labels(taught.model, labelled) == [_, 1, _]  # two sentences, and then the opinion's words
     assert taught.model.encode([labelled], labelled=True)["implicit_tags"][0, :, 0].tolist().count(0) == 0
+
+
+def test_switching_off_terms_switches_off_the_skill(encoder, taught):
+    new = JointModel.from_encoder(encoder, records=FEEDBACK, finds_terms=False)
+    for model in (new, adapt(taught.model, FEEDBACK, finds_terms=False)):
+        assert not model.config.finds_implicit_opinions
+        assert model(**model.encode(FEEDBACK, labelled=True)).loss.isfinite()

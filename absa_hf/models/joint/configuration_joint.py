@@ -27,7 +27,8 @@ class JointConfig(AbsaConfig):
         finds_opinions: Whether it learns to find opinion words.
         term_threshold: The lowest probability at which a term is reported.
         opinion_threshold: The same for an opinion.
-        finds_implicit_opinions: Whether it learns to find opinions that name no term, such as "Never again".
+        finds_implicit_opinions: Whether it learns to find opinions that name no term, such as "Never again". It is
+            off in a model that finds no terms.
         implicit_opinions_labelled: Whether the training data labels such opinions. If so, a training record that is
             `complete` for terms is a negative example wherever it has none. If not, training leaves that skill alone.
         implicit_threshold: The lowest probability that a sentence holds an opinion at which any such is reported.
@@ -84,8 +85,8 @@ class JointConfig(AbsaConfig):
             raise ValueError(f"temperatures={self.temperatures} cannot be. Give numbers above 0 for any of {SCORES}.")
         if not self.judges_terms and (self.finds_terms or not (self.finds_categories and self.categories)):
             raise ValueError("judges_terms=False needs finds_terms=False and `categories` to find. Leave it out.")
-        if self.finds_implicit_opinions and not self.finds_terms:
-            raise ValueError("finds_implicit_opinions=True needs finds_terms=True. Leave one of the two settings out.")
+        if not self.finds_terms:
+            self.finds_implicit_opinions = False
         super().__post_init__(**kwargs)
 
     @property
