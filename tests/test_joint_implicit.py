@@ -148,3 +148,10 @@ def test_switching_off_terms_switches_off_the_skill(encoder, taught):
     for model in (new, adapt(taught.model, FEEDBACK, finds_terms=False)):
         assert not model.config.finds_implicit_opinions
         assert model(**model.encode(FEEDBACK, labelled=True)).loss.isfinite()
+
+
+def test_an_opinion_in_a_long_sentence_is_not_copied_onto_each_window(eager):
+    text = "We came by and " * 10 + "they were rude"
+    labels = sentence_labels(eager.model, record(text, (None, "negative", "rude")))
+    assert (labels[0], labels.count(1)) == (0, 1)
+    assert set(sentence_labels(eager.model, record(text, (None, "negative")))) == {_}

@@ -42,9 +42,10 @@ def has_implicit_opinion(record: Record) -> bool:
 def label_implicit(passage: Passage, gold: Record, labels: Sequence[str]) -> ImplicitLabels:
     """Label the sentences of a passage, and the words of its opinions that name no term."""
     stretches, unknown = [], []
+    is_whole_text = passage.sentences == [(0, len(passage.tokens.ids))]
     for first, end in passage.sentences:
         sentence = passage.tokens.characters(first, end)
-        inside, maybe_inside = _aspects_in(sentence, gold, is_whole_text=len(passage.tokens.sentences) == 2)
+        inside, maybe_inside = _aspects_in(sentence, gold, is_whole_text)
         if any(aspect["term"] is None and not opinion_spans(aspect) for aspect in [*inside, *maybe_inside]):
             unknown.append((first - passage.first, end - passage.first))  # Any of its words may carry that opinion.
         opinionated = [aspect for aspect in inside if _is_opinionated(aspect)]
