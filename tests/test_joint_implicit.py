@@ -155,3 +155,13 @@ def test_an_opinion_in_a_long_sentence_is_not_copied_onto_each_window(eager):
     labels = sentence_labels(eager.model, record(text, (None, "negative", "rude")))
     assert (labels[0], labels.count(1)) == (0, 1)
     assert set(sentence_labels(eager.model, record(text, (None, "negative")))) == {_}
+
+
+@pytest.mark.parametrize("text", ["Rude" + " " * 300 + "people.", "So rude." + " " * 300])
+def test_a_window_of_blanks_holds_no_opinion(encoder_of, text):
+    sizes = {"head_size": 16, "passage_tokens": 32, "max_span_tokens": 6}
+    model = JointModel.from_encoder(encoder_of("roberta"), records=FEEDBACK, implicit_threshold=0, **sizes)
+    result = pipeline("absa", model=model, device="cpu")(text)
+    assert_well_formed(result, text)
+    assert 1 <= len(result["aspects"]) <= 2
+    assert model(**model.encode([result], labelled=True)).loss.isfinite()

@@ -78,7 +78,12 @@ class Passage:
 
     @property
     def sentences(self) -> list[Span]:
-        """The tokens of its sentences, counted in the whole text. A window has one: the tokens assigned to it."""
+        """The tokens of its sentences, counted in the whole text.
+
+        A window has one, the tokens assigned to it, unless no word starts or ends there, as in a long run of blanks.
+        """
+        if not self.tokens.edges[self.assigned.start : self.assigned.stop].any():
+            return []
         starts = self.tokens.sentences
         inner = starts[bisect_right(starts, self.assigned.start) : bisect_left(starts, self.assigned.stop)]
         return list(pairwise([self.assigned.start, *inner, self.assigned.stop]))
