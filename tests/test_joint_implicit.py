@@ -165,3 +165,17 @@ def test_a_window_of_blanks_holds_no_opinion(encoder_of, text):
     assert_well_formed(result, text)
     assert 1 <= len(result["aspects"]) <= 2
     assert model(**model.encode([result], labelled=True)).loss.isfinite()
+
+
+def test_words_are_tagged_only_by_a_model_that_has_learnt_which_words_are_no_opinion(encoder):
+    def tags_words(complete):
+        records = [
+            record("The curry was superb.", ("curry", "positive"), complete=complete),
+            record("They were so rude.", (None, "negative", "rude"), complete=complete),
+            record("We came by on a Tuesday.", complete=complete),
+        ]
+        model = JointModel.from_encoder(encoder, records=records, implicit_threshold=0, implicit_words_threshold=0)
+        aspects = pipeline("absa", model=model, device="cpu")(TEXTS[0])["aspects"]
+        return any(aspect["opinions"] for aspect in aspects)
+
+    assert (tags_words(["terms", "opinions"]), tags_words(["terms"])) == (True, False)

@@ -204,6 +204,8 @@ class JointModel(AbsaModel):
         config = self.config
         if sentences is None or not config.finds_implicit_opinions:
             return {}, None, 0.0
+        if not config.finds_opinions:
+            word_edges = torch.zeros_like(word_edges)  # No span may begin anywhere.
         features, tag_logits = self.implicit_reader(states)
         words, word_scores = best_spans(
             tag_logits.detach(), word_edges, config.implicit_words_threshold, config.max_span_tokens

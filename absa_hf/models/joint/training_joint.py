@@ -92,4 +92,7 @@ class JointPolicy(TrainingPolicy[JointConfig]):
 
 
 def _teaches_opinions(record: Record) -> bool:
-    return "opinions" in record["complete"] and any(term.opinions for term in gold_terms(record).values())
+    return "opinions" in record["complete"] and (
+        any(term.opinions for term in gold_terms(record).values())
+        or any(aspect["opinions"] for aspect in implicit_aspects(record))
+    )
