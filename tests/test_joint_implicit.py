@@ -179,3 +179,17 @@ def test_words_are_tagged_only_by_a_model_that_has_learnt_which_words_are_no_opi
         return any(aspect["opinions"] for aspect in aspects)
 
     assert (tags_words(["terms", "opinions"]), tags_words(["terms"])) == (True, False)
+
+
+def test_a_term_that_loses_an_overlap_accounts_for_no_opinion(encoder):
+    model = JointModel.from_encoder(encoder, records=[*FEEDBACK, *RECORDS], implicit_threshold=0).eval()
+    processor = model.processor
+    request = processor.read_request("We sat and sat.")
+    (chunks,) = processor.split([request])
+    outputs = dict(model(**processor.collate(chunks))) | {
+        "term_spans": torch.tensor([[0, 1, 3], [0, 2, 3]]),
+        "detection_scores": torch.tensor([0.9, 0.5]),
+        "logits": torch.tensor([[0.0, 9.0, 0.0], [9.0, 0.0, 0.0]]),  # neutral, and negative
+    }
+    result = processor.assemble(request, processor.decode(chunks, outputs))
+    assert [aspect["term"] is None for aspect in result["aspects"]] == [False, True]

@@ -55,9 +55,8 @@ class ImplicitDecoder:
         for index, (row, first, end) in enumerate(outputs["implicit_spans"].tolist(), first_tagged):
             self.tagged_by_row.setdefault(row, {})[index] = first, end
 
-    def add_opinions(self, row: int, passage: Passage, sentences: Sequence[Sentence], terms: Iterable[Aspect]) -> None:
+    def add_opinions(self, row: int, passage: Passage, sentences: Sequence[Sentence], terms: Sequence[Aspect]) -> None:
         """Fill in the `opinions` of the sentences of one passage, given the terms that were found in it."""
-        terms = list(terms)
         term_opinions = [span for term in terms for span in opinion_spans(term)]
         judged_terms = [span for term in terms if term["sentiment"] != "neutral" and (span := span_of(term))]
         tagged = self._tagged_words(row, passage, term_opinions)

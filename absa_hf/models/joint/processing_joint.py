@@ -125,7 +125,8 @@ class JointProcessor(AbsaProcessor[JointConfig, AskedPassage, PassagePrediction]
             implicit_decoder = ImplicitDecoder(outputs, self.config, chunks[0].threshold)
             for row, passage in enumerate(passages):
                 if passage.spans is None:
-                    implicit_decoder.add_opinions(row, passage, sentences[row], terms[row].values())
+                    kept_terms = _without_overlapping_terms(list(terms[row].values()))
+                    implicit_decoder.add_opinions(row, passage, sentences[row], kept_terms)
         category_decoder = CategoryDecoder(chunks, outputs, self.config) if "category_logits" in outputs else None
         return [
             PassagePrediction(
