@@ -193,3 +193,14 @@ def test_a_term_that_loses_an_overlap_accounts_for_no_opinion(encoder):
     }
     result = processor.assemble(request, processor.decode(chunks, outputs))
     assert [aspect["term"] is None for aspect in result["aspects"]] == [False, True]
+
+
+def test_training_says_when_they_cannot_be_learnt(encoder):
+    def notes(records):
+        model = JointModel.from_encoder(encoder, records=records)
+        return model.training_policy.assumptions(model.config, [gold_record(item) for item in records])
+
+    assert notes(FEEDBACK) == notes(RECORDS) == []
+    assert "(1) are not learnt" in notes(FEEDBACK[:5])[0]
+    with pytest.raises(ValueError, match="Opinions that name no term are not enough"):
+        notes([record("Never again.", (None, "negative")), record("Lovely.", (None, "positive")), record("We came.")])

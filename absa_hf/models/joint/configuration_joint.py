@@ -84,7 +84,10 @@ class JointConfig(AbsaConfig):
         if not all(name in SCORES and value > 0 for name, value in self.temperatures.items()):
             raise ValueError(f"temperatures={self.temperatures} cannot be. Give numbers above 0 for any of {SCORES}.")
         if not self.judges_terms and (self.finds_terms or not (self.finds_categories and self.categories)):
-            raise ValueError("judges_terms=False needs finds_terms=False and `categories` to find. Leave it out.")
+            raise ValueError(
+                "judges_terms=False needs finds_terms=False and `categories` to find. Leave it out or, if no training "
+                "record has a term with a sentiment, add some that do. Opinions that name no term are not enough."
+            )
         if not self.finds_terms:
             self.finds_implicit_opinions = False
         super().__post_init__(**kwargs)

@@ -80,6 +80,16 @@ class JointPolicy(TrainingPolicy[JointConfig]):
             taken_from_data += ["finds_terms", "finds_opinions"]
         return super().adapted_settings(config, derived) | {name: derived[name] for name in taken_from_data}
 
+    def assumptions(self, config: JointConfig, records: Sequence[Record]) -> list[str]:
+        implicit = [aspect for record in records for aspect in implicit_aspects(record)]
+        count = sum(1 for aspect in implicit if aspect["sentiment"] and not aspect.get("category"))
+        if not count or (config.finds_implicit_opinions and config.implicit_opinions_labelled):
+            return []
+        return [
+            f"The opinions that name no term ({count:,}) are not learnt. That takes a model that finds terms, and "
+            "records that are complete for terms, of which some have no aspect at all."
+        ]
+
     def named_axes(self, config: JointConfig) -> dict[str, tuple[Axis, ...]]:
         return {
             "reader.classifier.weight": ("labels",),
