@@ -17,6 +17,7 @@ import math
 import random
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,12 +29,14 @@ from general.files import load_json, save_json
 from general.fitting import Budget, fit, joint_loss
 from general.mix import load_sources, prepare
 from general.multilingual_sets import LANGUAGES
+from general.source import Source
 from general.teaching import Teachers, passage_groups
 from general.tuning import tune
 from recipe import save_settings
 from transformers import set_seed
 
 from absa_hf import AbsaPipeline, JointModel, add_lora
+from absa_hf.training.arguments import parse_setting
 from absa_hf.training.delta import resume_delta, save_delta
 
 
@@ -60,14 +63,16 @@ MULTILINGUAL_SHARES = {"multilingual": 0.55, "english": 0.23, "taught": 0.22}
 GROUPS_IN_A_FILE = 10
 
 
-def train_joint(name: str, encoder: str, budget: Budget, work: Path, start: Path | None) -> int:
+def train_joint(
+    name: str, encoder: str, budget: Budget, work: Path, start: Path | None, boosts: dict[str, float]
+) -> int:
     """Train the one-pass teacher, or a model that is to be bundled."""
     plan, is_multilingual = PLANS[name], name.startswith("multi")
     shares = dict(MULTILINGUAL_SHARES if is_multilingual else ENGLISH_SHARES)
     taught_files = sorted(work.glob("taught/*.json.gz")) if plan.rank else []
     if not taught_files:
         del shares["taught"]
-    sources = {group: load_sources(work, group).values() for group in shares if group != "taught"}
+    sources = {group: boosted(load_sources(work, group), boosts) for group in shares if group != "taught"}
 
     skills = {"finds_categories": True, "finds_implicit_opinions": True, "category_context": "sentence"}
     thresholds = {f"{kind}_threshold": 0.5 for kind in ("term", "opinion", "category")}
@@ -92,6 +97,14 @@ def train_joint(name: str, encoder: str, budget: Budget, work: Path, start: Path
     else:
         model.save_pretrained(work / name / "model")
     return steps
+
+
+def boosted(sources: dict[str, Source], boosts: dict[str, float]) -> list[Source]:
+    """Return the sources, with the `passes` of those whose name begins like a key of `boosts` times its factor."""
+    return [
+        replace(source, passes=source.passes * math.prod(boosts[key] for key in boosts if name.startswith(key)))
+        for name, source in sources.items()
+    ]
 
 
 def taught_runs(files: list[Path], rng: random.Random) -> Iterator[Run]:
@@ -156,6 +169,9 @@ def main() -> None:
     parser.add_argument("--tune", action="store_true", help="train nothing, and tune the trained model on dev data")
     parser.add_argument("--encoder", help="in place of the model's usual one")
     parser.add_argument("--from", dest="start", type=Path, help="a delta over that encoder, to go on from")
+    parser.add_argument(
+        "--boost", nargs="+", type=parse_setting, default=[], metavar="SOURCE=FACTOR", help="draw these more often"
+    )
     parser.add_argument("--steps", type=int, help="in place of the model's usual number")
     parser.add_argument("--minutes", type=float, default=math.inf, help="end by then, also with fewer steps")
     parser.add_argument("--batch-tokens", type=int, default=8000, help="on a CPU, give about 1500")
@@ -180,7 +196,7 @@ def main() -> None:
         if options.step == "category-teacher":
             steps = train_category_teacher(encoder, budget, options.work)
         else:
-            steps = train_joint(options.step, encoder, budget, options.work, options.start)
+            steps = train_joint(options.step, encoder, budget, options.work, options.start, dict(options.boost))
         print(json.dumps({"model": options.step, "steps": steps}))
 
 

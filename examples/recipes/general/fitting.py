@@ -156,7 +156,7 @@ def fit(
     trainer = StreamTrainer(model, args, train_dataset=stream, optimizers=(optimizer, schedule), callbacks=[clock])
     trainer.loss_function, trainer.model_accepts_loss_kwargs = loss_function, False
     if on_cpu:
-        _speed_up_attention(model)
+        _speed_up_on_cpu(model)
     gc.freeze()  # The collector would otherwise walk through all the training data, again and again.
     with frozen_weights_in_bf16(model) if budget.bf16 else nullcontext():
         trainer.train(resume_from_checkpoint=checkpoint)
@@ -164,11 +164,11 @@ def fit(
     return trainer.state.global_step
 
 
-def _speed_up_attention(model: PreTrainedModel) -> None:
-    """Use plain attention without dropout, whose backward pass is much faster on a CPU."""
+def _speed_up_on_cpu(model: PreTrainedModel) -> None:
+    """Use plain attention, and no dropout in the encoder. A CPU sees each record too seldom to need it."""
     getattr(model, "encoder", model).set_attn_implementation("eager")
     for name, module in model.named_modules():
-        if name.endswith("self.dropout"):
+        if isinstance(module, torch.nn.Dropout) and "encoder." in name:
             module.p = 0.0
 
 
