@@ -5,9 +5,11 @@ import random
 
 import pytest
 import torch
+from checks import assert_same
 from general import patterns
 from general.augmenting import as_typed, clauses, negated, with_asides
 from general.batches import Batcher
+from general.caching import cache_encoder
 from general.category_teacher import CategoryTeacher, pair_loss
 from general.drawing import labelled_runs
 from general.fitting import Budget, fit, joint_loss
@@ -124,6 +126,15 @@ def test_every_aspect_of_a_pattern_has_its_term(written):
     records = patterns.filled_in(written["written cars"], 300, random.Random(0)).records
     assert len(records) == 300
     assert all(aspect["term"] and "[" not in record["text"] for record in records for aspect in record["aspects"])
+
+
+def test_a_cached_encoder_gives_the_same_answers_and_runs_once(model):
+    absa, texts = absa_hf.AbsaPipeline(model, device="cpu", threshold=0.01), ["Great wine.", "The salad was awful."]
+    expected, calls = absa(texts), []
+    cache_encoder(model)
+    model.encoder.embeddings.register_forward_hook(lambda _module, _inputs, output: calls.append(len(output)))
+    assert_same([absa(texts[0]), *absa(texts), *absa(texts)], [expected[0], *expected, *expected])
+    assert calls == [1, 1]
 
 
 def test_the_written_data_is_whole(written):

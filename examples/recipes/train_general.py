@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 import torch
 from general.batches import Batcher, likely_terms
+from general.caching import cache_encoder
 from general.category_teacher import CategoryTeacher, pair_loss
 from general.drawing import Run, labelled_runs
 from general.files import load_json, save_json
@@ -157,6 +158,7 @@ def tune_model(name: str, work: Path) -> None:
             kind: sets | written.get(kind, {}) for kind, sets in load_json(work / "multilingual-dev.json.gz").items()
         }
     model = JointModel.from_pretrained(work / name / "model")
+    cache_encoder(model)
     tune(AbsaPipeline(model, check_language=False), dev)
     save_settings(model, work / name / "model")
 

@@ -7,6 +7,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from general.caching import cache_encoder
 from general.scoring import (
     english_test_sets,
     further_english_scores,
@@ -67,7 +68,6 @@ MODELS = {
     "en-base": (scored(english_test_sets), ENGLISH),
     "en-small": (scored(english_test_sets), ENGLISH),
     "multi-small": (scored(multilingual_test_sets), MULTILINGUAL),
-    "multi-base": (scored(multilingual_test_sets), MULTILINGUAL),
     "lsa-restaurants": (scored(restaurant_sets), [*TERM_SETS, *CATEGORY_SETS, "yelp"]),
     "ram-restaurants": (scored(restaurant_sets), ["semeval-2014"]),
     "hier-gcn-restaurants": (scored(category_sets), [*TERM_SETS, "semeval-2016"]),
@@ -89,6 +89,7 @@ def main() -> None:
         model, (scores, datasets) = AutoModel.from_pretrained(bundled(name)), MODELS[name]
         notes = (NOTES / f"{name}.md").read_text(encoding="utf-8")
         if further_scores := FURTHER_SCORES.get(name.partition("-")[0]):
+            cache_encoder(model)
             notes = further_scores(AbsaPipeline(model, check_language=False), options.data) + notes
         card = model_card(model, name, **scores(model, options.data), datasets=datasets, bundled=True, notes=notes)
         card.save(options.out / f"{name}.md")

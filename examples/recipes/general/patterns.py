@@ -159,6 +159,14 @@ def relative_adjectives(rng: random.Random) -> Source:
     return Source(records, 1, implicit_words=True, augmented=False)
 
 
+def emoji_verdicts(sources: list[Source], rng: random.Random) -> Source:
+    """Return more terms with emoji. An encoder reads those as bytes, and needs many examples to tell them apart."""
+    found = {aspect["term"] or "" for source in sources for record in source.records for aspect in record["aspects"]}
+    terms = sorted(term for term in found if re.fullmatch(r"[A-Za-z]{3,12}", term))
+    records = [from_marks(*with_emoji(rng.sample(terms, 4), rng), [None] * 4, rng) for _ in range(1500)]
+    return Source(records, 1, implicit_words=True, augmented=False)
+
+
 def without_a_term(rng: random.Random) -> Source:
     """Return answers that hold no opinion, and emoji and scores that stand alone."""
     records = []
@@ -181,4 +189,6 @@ def pattern_sources(sources: dict[str, Source]) -> dict[str, Source]:
             patterns[f"patterns of {name}"] = filled_in(source, 80, rng)
         if name.startswith("written") and source.language == "en":
             patterns[f"whole of {name}"] = about_the_whole(source, 12, rng)
+    english = [source for name, source in sources.items() if name.startswith("written") and source.language == "en"]
+    patterns["pattern emoji"] = emoji_verdicts(english, rng)
     return patterns
