@@ -17,7 +17,6 @@ import math
 import random
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +36,6 @@ from recipe import save_settings
 from transformers import set_seed
 
 from absa_hf import AbsaPipeline, JointModel, add_lora
-from absa_hf.training.arguments import parse_setting
 from absa_hf.training.delta import resume_delta, save_delta
 
 
@@ -73,7 +71,7 @@ def train_joint(
     taught_files = sorted(work.glob("taught/*.json.gz")) if plan.rank else []
     if not taught_files:
         del shares["taught"]
-    sources = {group: boosted(load_sources(work, group), boosts) for group in shares if group != "taught"}
+    sources = boosted_sources(work, [group for group in shares if group != "taught"], boosts)
 
     skills = {"finds_categories": True, "finds_implicit_opinions": True, "category_context": "sentence"}
     thresholds = {f"{kind}_threshold": 0.5 for kind in ("term", "opinion", "category")}
@@ -100,12 +98,22 @@ def train_joint(
     return steps
 
 
-def boosted(sources: dict[str, Source], boosts: dict[str, float]) -> list[Source]:
-    """Return the sources, with the `passes` of those whose name begins like a key of `boosts` times its factor."""
-    return [
-        replace(source, passes=source.passes * math.prod(boosts[key] for key in boosts if name.startswith(key)))
-        for name, source in sources.items()
-    ]
+def boosted_sources(work: Path, groups: list[str], boosts: dict[str, float]) -> dict[str, list[Source]]:
+    """Return each group's sources. Those whose name begins with a key of `boosts` are drawn so many times as often."""
+    sources = {group: load_sources(work, group) for group in groups}
+    for prefix, factor in boosts.items():
+        matching = [source for named in sources.values() for name, source in named.items() if name.startswith(prefix)]
+        if not matching:
+            raise ValueError(f"No source's name begins with {prefix!r}. The names are in general/english_sets.py.")
+        for source in matching:
+            source.passes *= factor
+    return {group: list(named.values()) for group, named in sources.items()}
+
+
+def parse_boost(assignment: str) -> tuple[str, float]:
+    """Split `name=factor`."""
+    name, factor = assignment.split("=")
+    return name, float(factor)
 
 
 def taught_runs(files: list[Path], rng: random.Random) -> Iterator[Run]:
@@ -172,7 +180,7 @@ def main() -> None:
     parser.add_argument("--encoder", help="in place of the model's usual one")
     parser.add_argument("--from", dest="start", type=Path, help="a delta over that encoder, to go on from")
     parser.add_argument(
-        "--boost", nargs="+", type=parse_setting, default=[], metavar="SOURCE=FACTOR", help="draw these more often"
+        "--boost", nargs="+", type=parse_boost, default=[], metavar="SOURCE=FACTOR", help="draw these more often"
     )
     parser.add_argument("--steps", type=int, help="in place of the model's usual number")
     parser.add_argument("--minutes", type=float, default=math.inf, help="end by then, also with fewer steps")
