@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from transformers import AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .checkpoints import DEFAULT_EXTRACTOR, DEFAULT_MODEL, FOLDER, MULTILINGUAL_MODEL, bundled
+from .checkpoints import DEFAULT_EXTRACTOR, DEFAULT_MODEL, FOLDER, bundled
 from .core.card_text import CardText
 from .core.configuration_absa import AbsaConfig
 from .core.hooks import hooks
@@ -133,9 +133,6 @@ register_architecture("hier-gcn", HierGcnModel)
 register_architecture("man", ManModel)
 register_architecture("milnet", MilnetModel)
 
-# transformers hands a pipeline its model, and does not say whether the user named it. The final dot does.
-hooks.default_model = f"{FOLDER / DEFAULT_MODEL}/."
-hooks.multilingual_model = str(FOLDER / MULTILINGUAL_MODEL)
 hooks.default_extractor = str(FOLDER / DEFAULT_EXTRACTOR)
 hooks.new_card = _imported_on_first_call(".training.card", "model_card")
 hooks.as_records = _imported_on_first_call(".data.reading", "as_records")
@@ -144,6 +141,6 @@ PIPELINE_REGISTRY.register_pipeline(
     "absa",
     pipeline_class=AbsaPipeline,
     pt_model=AutoModel,
-    default={"model": (hooks.default_model, "main")},
+    default={"model": (str(FOLDER / DEFAULT_MODEL), "main")},
     type="text",
 )

@@ -18,8 +18,7 @@ for record in absa(reviews):
     print(record["text"])
     for aspect in record["aspects"]:
         opinions = [opinion["text"] for opinion in aspect["opinions"]]
-        name = aspect["term"] or "(no term)"  # an opinion such as "Never again" does not name what it is about
-        print(f"  {name}: {aspect['sentiment']} ({aspect['score']:.2f}) {opinions}")
+        print(f"  {aspect['term']}: {aspect['sentiment']} ({aspect['score']:.2f}) {opinions}")
 
 # If you know which terms you care about, name them. Those that do not occur are listed apart.
 record = absa(reviews[1], terms=["keyboard", "webcam"])

@@ -29,4 +29,4 @@ with tempfile.TemporaryDirectory() as folder:  # name a folder of your own to ke
 
     absa = pipeline("absa", model=folder)
     for aspect in absa("The plot is thin, but the cover is lovely.")["aspects"]:
-        print(f"{aspect['term'] or '(no term)'}: {aspect['sentiment']}")
+        print(f"{aspect['term']}: {aspect['sentiment']}")

@@ -23,9 +23,8 @@ absa = pipeline("absa", model=absa_hf.bundled("en-small"))
 for record in absa(reviews, categories=CATEGORIES):
     print(record["text"])
     for aspect in record["aspects"]:
-        if aspect["category"] is None:  # a term or an opinion that belongs to none of the categories
+        if aspect["category"] is None:  # a term that belongs to none of the categories
             continue
-        opinions = ", ".join(opinion["text"] for opinion in aspect["opinions"])
-        evidence = aspect["term"] or opinions or "implied"
+        evidence = aspect["term"] or "implied"
         print(f"  {aspect['category']}: {aspect['sentiment']} ({evidence})")
     print(f"  not mentioned: {record['not_mentioned']}")

@@ -46,12 +46,10 @@ def assert_well_formed(record, text):
         assert aspect.keys() >= ASPECT_KEYS
         assert 0 <= aspect["context"]["start"] < aspect["context"]["end"] <= len(text)
         if aspect["term"] is None:
-            assert aspect["start"] is aspect["end"] is None
-            assert aspect["category"] or "detection_score" in aspect
+            assert aspect["category"] and aspect["start"] is aspect["end"] is None
         else:
             assert aspect["context"]["start"] <= aspect["start"] < aspect["end"] <= aspect["context"]["end"]
-            placed.append((aspect["term"], aspect))
-        placed += [(opinion["text"], opinion) for opinion in aspect["opinions"]]
+            placed += [(aspect["term"], aspect), *((opinion["text"], opinion) for opinion in aspect["opinions"])]
     for words, item in placed:
         assert words and text[item["start"] : item["end"]] == words == words.strip()
 

@@ -41,7 +41,7 @@ def eager_of(encoder_of):
         torch.manual_seed(0)
         sizes = {"head_size": 16, "passage_tokens": 32, "max_span_tokens": 6}
         model = absa_hf.JointModel.from_encoder(
-            folder, records=RECORDS, languages=[], term_threshold=0.01, opinion_threshold=0.02, **sizes
+            folder, records=RECORDS, term_threshold=0.01, opinion_threshold=0.02, **sizes
         )
         return pipeline("absa", model=model, device="cpu")
 

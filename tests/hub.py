@@ -18,23 +18,19 @@ assert huggingface_hub.constants.ENDPOINT.startswith("http://127.0.0.1:")
 
 
 class Hub(ThreadingHTTPServer):
-    """`files` holds each repository's files by path, and `commits` the paths that each commit added.
-
-    `snapshots` holds the files of each commit that a client has seen, by its hash, and `requests` counts the reads.
-    """
+    """`files` holds each repository's files by path, and `commits` the paths that each commit added."""
 
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.home = f"http://127.0.0.1:{self.server_port}", home
         self.files, self.commits, self.private = {}, [], set()
-        self.snapshots, self.requests = {}, 0
 
     def run(self, code, *arguments, cwd=None):
         """What a fresh Python prints last, as JSON."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_ENDPOINT": self.url, "HF_TOKEN": "hf_dummy", "HF_HOME": str(self.home)}
         environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
-        environment |= {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[:2]))}
+        environment |= {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parent)}
         command = [sys.executable, "-c", GUARD + code, *map(str, arguments)]
         run = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd or self.home)
         assert run.returncode == 0, run.stderr[-4000:]
@@ -82,15 +78,13 @@ class Handler(BaseHTTPRequestHandler):
         ]
 
     def do_GET(self):
-        pattern = r"/(api/)?(?:models/|datasets/)?([^/]+/[^/]+)(?:/(revision|tree|resolve)/([^/]+)(?:/(.*))?)?"
-        self.server.requests += 1
+        pattern = r"/(api/)?(?:models/|datasets/)?([^/]+/[^/]+)(?:/(revision|tree|resolve)/[^/]+(?:/(.*))?)?"
         match = re.fullmatch(pattern, unquote(urlsplit(self.path).path))
         if not match or match[2] not in self.server.files:
             return self.reply({}, 404, X_Error_Code="RepoNotFound")
-        _, repo, verb, revision, path = match.groups()
-        files = self.server.snapshots.get(revision, self.server.files[repo])
-        commit = revision if revision in self.server.snapshots else digest(b"".join(files.values()))
-        self.server.snapshots[commit] = dict(files)
+        _, repo, verb, path = match.groups()
+        files = self.server.files[repo]
+        commit = digest(b"".join(files.values()))
         if verb == "resolve" and path in files:
             return self.reply(files[path], ETag=f'"{digest(files[path])}"', X_Repo_Commit=commit)
         if verb == "tree" and not path:

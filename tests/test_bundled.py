@@ -1,13 +1,12 @@
 """The bundled models, which fetch their encoder from the Hub."""
 
 import functools
-import re
 import subprocess
 import sys
 
 import pytest
 from checks import RUNTIMES, assert_same, assert_well_formed, spans_of
-from transformers import AutoConfig, pipeline
+from transformers import pipeline
 
 import absa_hf
 from absa_hf.checkpoints import FOLDER, bundled_names
@@ -70,20 +69,15 @@ def test_found_terms_keep_their_own_characters():
     assert [term for term, *_ in spans_of(load("en-small")(text))] == ["cre\u0300me bru\u0302le\u0301e"]
 
 
-@pytest.mark.parametrize("name", bundled_names())
-def test_none_answers_a_language_that_it_does_not_read(name):
-    assert load(name)("Ruoka oli kylmää ja palvelu hidasta.")["unsupported_language"] == "fi"
+def test_the_english_extractor_is_not_used_for_another_language(encoder):
+    absa = pipeline("absa", model=absa_hf.RamModel.from_encoder(encoder, language="de"))
+    with pytest.raises(ValueError, match="extractor for English"):
+        absa("Die Suppe war kalt.")
 
 
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="Choose from en-base, en-small"):
         absa_hf.bundled("en-huge")
-
-
-@pytest.mark.parametrize("name", bundled_names())
-def test_each_pins_a_commit_and_borrows_its_tokenizer(name):
-    assert {path.name for path in (FOLDER / name).iterdir()} == {"config.json", "delta.safetensors"}
-    assert re.fullmatch("[0-9a-f]{40}", AutoConfig.from_pretrained(FOLDER / name).delta["encoder_revision"])
 
 
 def test_they_stay_small():

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from checks import needs_onnxruntime
 from huggingface_hub import hf_hub_download
-from transformers import AutoConfig
 
 import absa_hf
 from absa_hf.checkpoints import bundled_names
@@ -57,10 +56,8 @@ def test_the_commands_run(name):
 
 def test_the_guide_leads_to_a_pushed_model(hub, tmp_path):
     """The stand-in Hub is the only one that the commands know, so it serves the encoder too."""
-    commit = AutoConfig.from_pretrained(absa_hf.bundled("en-small")).delta["encoder_revision"]
-    names = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-    files = {name: Path(hf_hub_download(DEFAULT_ENCODER, name, revision=commit)).read_bytes() for name in names}
-    hub.files[DEFAULT_ENCODER] = hub.snapshots[commit] = files
+    files = ("config.json", "model.safetensors")
+    hub.files[DEFAULT_ENCODER] = {name: Path(hf_hub_download(DEFAULT_ENCODER, name)).read_bytes() for name in files}
     code = "import json, sys; from absa_hf.cli import main; print(list(map(main, json.loads(sys.argv[1]))))"
     assert set(hub.run(code, json.dumps(commands("guide.md")), cwd=tmp_path)) == {0}
     assert "you/books" in hub.private

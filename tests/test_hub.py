@@ -123,7 +123,7 @@ def test_the_cards(hub, pushed, name):
         ["my-labels"],
     )
     for card in (trained, command):
-        assert (card.data.base_model, card.data.language) == ("someone/encoder", ["en"])
+        assert (card.data.base_model, card.data.language) == ("someone/encoder", "en")
         assert all(f"| {100 * result.metric_value:.1f} |" in card.text for result in card.data.eval_results)
         assert all(
             part in card.text

@@ -86,7 +86,7 @@ def test_a_given_term_is_answered_wherever_it_stands(eager_of, family, before, a
 
 @given(text=texts, size=st.integers(1, 40), margin=st.integers(0, 30), join=st.booleans())
 def test_passages_tile_the_text(text, size, margin, join):
-    (tokens,) = tokenize(make_tokenizer("bert"), [text], ["en"])
+    (tokens,) = tokenize(make_tokenizer("bert"), [text], "en")
     passages = cut_passages(tokens, None, size, margin, limit=100, join=join)
     assert [index for passage in passages for index in passage.assigned] == list(range(len(tokens.ids)))
     for passage in passages:
@@ -133,7 +133,7 @@ def test_phrases_match_whole_words(text, phrase, found):
 
 
 def test_passages_are_runs_of_whole_sentences(absa):
-    (tokens,) = tokenize(absa.tokenizer, ["The wine is great. " * 5], ["en"])
+    (tokens,) = tokenize(absa.tokenizer, ["The wine is great. " * 5], "en")
     assert [(passage.first, passage.end) for passage in cut_passages(tokens, None, 12, 2, 100)] == [
         (0, 10),
         (10, 20),
@@ -142,7 +142,7 @@ def test_passages_are_runs_of_whole_sentences(absa):
 
 
 def test_a_requested_span_is_never_cut(absa):
-    (tokens,) = tokenize(absa.tokenizer, ["The wine is great. " * 5], ["en"])
+    (tokens,) = tokenize(absa.tokenizer, ["The wine is great. " * 5], "en")
     first = cut_passages(tokens, [(31, 46)], 12, 2, 100)[0]
     assert (first.end, first.term_tokens()) == (12, [(8, 12)])
     with pytest.raises(ValueError, match="too long for the encoder"):

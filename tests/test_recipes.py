@@ -1,45 +1,17 @@
-"""The parts of the general recipe that could teach a model wrong labels."""
+"""The parts of the English recipe that could teach a model wrong labels."""
 
-import math
+import argparse
 import random
 
 import pytest
 import torch
-from checks import assert_same
-from general import patterns
-from general.augmenting import as_typed, clauses, negated, with_asides
-from general.batches import Batcher
-from general.caching import cache_encoder
-from general.category_teacher import CategoryTeacher, pair_loss
-from general.drawing import labelled_runs
-from general.fitting import Budget, fit, joint_loss
-from general.multilingual_sets import LANGUAGES, native_names
-from general.naming import renamed, with_compound_names
-from general.source import Source
-from general.teaching import Teachers
-from general.written import written_sources
+from augmenting import as_typed, clauses, negated, with_asides
+from joint_recipe import fit, softened
+from mixing import draw_batches, renamed, with_compound_names
+from written_reviews import written_sources
 
 import absa_hf
 from absa_hf.core.gold import gold_record, is_masked
-
-_ = -100
-
-
-@pytest.fixture(scope="module")
-def written():
-    return written_sources(passes=1)
-
-
-@pytest.fixture
-def model(encoder):
-    torch.manual_seed(0)
-    return absa_hf.JointModel.from_encoder(encoder, finds_categories=True, finds_implicit_opinions=True, head_size=16)
-
-
-def collated(model, record, **source):
-    return Batcher(model.processor, 500, {"wine"}).collate(
-        [record | {"convention": Source([], 1, **source).convention}]
-    )
 
 
 def labelled(text, *aspects):
@@ -78,7 +50,7 @@ def test_asides_keep_every_label():
 def test_a_concept_is_denied_only_where_the_record_would_have_said_so():
     record = gold_record({"text": "Dear.", "aspects": [{"category": "FOOD#PRICES", "sentiment": "negative"}]})
     concepts = {"price": "price|cost", "service": "staff"}
-    assert [aspect["category"] for aspect in renamed(record, concepts)["aspects"]] == [None, "price"]
+    assert [aspect["category"] for aspect in renamed(record, concepts)["aspects"]] == ["price"]
     assert renamed(record, concepts)["not_mentioned"] == []
     assert renamed(record | {"complete": ["categories"]}, concepts)["not_mentioned"] == ["staff"]
 
@@ -91,72 +63,21 @@ def test_a_compound_name_is_denied_wherever_its_last_part_is():
     assert second["not_mentioned"] == [first["aspects"][0]["category"]]
 
 
-@pytest.mark.parametrize(("terms", "begins"), [("all", [0, 1, 0, 0]), ("judged", [0, 1, 0, _]), ("not", [_, _, _, _])])
-def test_a_set_teaches_only_the_terms_that_it_marks(model, terms, begins):
-    batch = collated(model, labelled("great salad and wine", ("salad", "positive", "great")), terms=terms)
-    assert batch["term_tags"][0, 1:-1, 0].tolist() == begins
+def test_a_teachers_scores_take_the_place_of_its_labels(absa):
+    records = [absa("Good wine.", terms=["wine"]), labelled("Bad soup.", ("soup", "negative", "Bad"))]
+    batch = softened(absa.model.encode(records, labelled=True), records, labels := absa.model.config.labels)
+    assert batch["labels"].tolist() == [[-100], [labels.index("negative")]]
+    assert batch["soft_labels"].flatten().tolist() == pytest.approx(
+        [*records[0]["aspects"][0]["scores"].values(), *(float(label == "negative") for label in labels)]
+    )
 
 
-@pytest.mark.parametrize(("sentences", "labels"), [("all", [1, 0]), ("some", [1, _]), ("not", [_, _])])
-def test_a_sentence_has_no_opinion_only_in_a_set_that_would_have_said_so(model, sentences, labels):
-    batch = collated(model, labelled("Great salad. We sat down.", ("salad", "positive", "Great")), sentences=sentences)
-    assert batch["implicit_detection_labels"].tolist() == labels
-
-
-def test_a_teachers_scores_take_the_place_of_its_labels(model):
-    wine = {"term": "wine", "sentiment": "positive", "scores": {"negative": 0.1, "neutral": 0.2, "positive": 0.7}}
-    category_scores = {"drinks": [0.8, 0.0, 0.5, 0.5], "price": [0.1, 1.0, 0.0, 0.0]}
-    aspects = [wine, {"term": "salad", "sentiment": "negative"}]
-    record = {"text": "wine and salad", "aspects": aspects, "not_mentioned": list(category_scores)}
-    batch = collated(model, record | {"category_scores": category_scores})
-    torch.testing.assert_close(batch["soft_labels"], torch.tensor([[0.1, 0.2, 0.7], [1, 0, 0]]))
-    torch.testing.assert_close(batch["soft_presence"], torch.tensor([[0.8, 0.1]]))
-    torch.testing.assert_close(batch["soft_category_labels"], torch.tensor([[[0, 0.4, 0.4], [0.1, 0, 0]]]))
-    assert (batch["labels"].tolist(), batch["link_labels"].tolist()) == ([[_, _]], [[_, 0], [_, 0]])
-
-
-def test_a_patterns_marks_become_offsets():
-    marked = "[o* poor] [t0 tea] and [t1 cake], [o1 1/5]"
-    record = patterns.from_marks(marked, ["negative", "negative"], ["drinks", None], random.Random(1))
-    found = [(aspect["term"], [opinion["text"] for opinion in aspect["opinions"]]) for aspect in record["aspects"]]
-    assert (record["text"], found) == ("Poor tea and cake, 1/5", [("tea", ["Poor"]), ("cake", ["Poor", "1/5"])])
-
-
-def test_every_aspect_of_a_pattern_has_its_term(written):
-    records = patterns.filled_in(written["written cars"], 300, random.Random(0)).records
-    assert len(records) == 300
-    assert all(aspect["term"] and "[" not in record["text"] for record in records for aspect in record["aspects"])
-
-
-def test_a_cached_encoder_gives_the_same_answers_and_runs_once(model):
-    absa, texts = absa_hf.AbsaPipeline(model, device="cpu", threshold=0.01), ["Great wine.", "The salad was awful."]
-    expected, calls = absa(texts), []
-    cache_encoder(model)
-    model.encoder.embeddings.register_forward_hook(lambda _module, _inputs, output: calls.append(len(output)))
-    assert_same([absa(texts[0]), *absa(texts), *absa(texts)], [expected[0], *expected, *expected])
-    assert calls == [1, 1]
-
-
-def test_the_written_data_is_whole(written):
-    aspects = [aspect for source in written.values() for record in source.records for aspect in record["aspects"]]
-    assert not any(map(is_masked, aspects))
-    assert {"en", "de", "zh"} < {source.language for source in written.values()} < set(LANGUAGES)
-    assert all(all(native_names(language).values()) for language in LANGUAGES)
-
-
-def test_the_teachers_train_and_a_student_learns_from_their_labels(model, written, encoder, tmp_path):
-    source, budget = written["written cars"], Budget(steps=3, minutes=math.inf, batch_tokens=500, workers=0, bf16=False)
-    category_teacher = CategoryTeacher(str(encoder))
-
-    def pairs(rng):
-        return category_teacher.batches(labelled_runs([source], rng), 500, rng)
-
-    assert fit(category_teacher.model, pairs, pair_loss, 1e-3, budget, tmp_path / "teacher") == 3
-    teachers = Teachers(absa_hf.AbsaPipeline(model, device="cpu"), category_teacher, ["price", "comfort"])
-    texts = [record["text"] for record in source.records[:20]]
-    taught = list(teachers.label(texts, random.Random(0)))
-    assert [record["text"] for run in taught for record in run] == texts
-
-    before, batcher = model.category_reader.classifier.weight.clone(), Batcher(model.processor, 500, set())
-    assert fit(model, lambda rng: batcher.batches(taught * 3, rng), joint_loss, 1e-3, budget, tmp_path / "student") == 3
+def test_the_written_reviews_are_whole_and_train(encoder, tmp_path):
+    sources = written_sources(passes=1)
+    aspects = [aspect for source in sources.values() for record in source.records for aspect in record["aspects"]]
+    assert (len(sources), any(map(is_masked, aspects))) == (136, False)
+    model = absa_hf.JointModel.from_encoder(encoder, finds_categories=True, head_size=16)
+    before = model.category_reader.classifier.weight.clone()
+    batches = draw_batches({"cars": sources["written cars"]}, model.tokenizer)[:3]
+    assert fit(model, batches, {"wine"}, 1e-3, argparse.Namespace(out=tmp_path, bf16=False))
     assert not torch.equal(model.category_reader.classifier.weight.cpu(), before)

@@ -202,7 +202,7 @@ def test_a_highlighted_prediction_keeps_its_text(encoder, name):
     record = pipeline("absa", model=model)(question | {"text": question["text"] + HOSTILE}, **weights)
     html = highlight(record)._repr_html_()
     assert ("&lt;" in html, "<img" in html, "<script" in html) == (True, False, False)
-    assert ("<mark" in html, "<span title" in html) == (name != "man", bool(weights))
+    assert ("<mark" in html, "<span title" in html) == (name not in ("hier-gcn", "man"), bool(weights))
 
 
 @pytest.mark.parametrize("width", [1280, 375])

@@ -30,7 +30,6 @@ def test_a_checkpoint_answers_as_it_did_and_keeps_its_settings_when_saved_again(
         absa = pipeline("absa", model=str(folder), device="cpu")
         for call in read_json(FORMAT_1 / "answers" / f"{name}.json"):
             assert_same(absa(call["inputs"], **call["options"]), call["records"])
-        assert absa.model.config.languages == []  # So no text is refused for its language.
 
     before, after = (read_json(folder / "config.json") for folder in (stored, tmp_path))
     settings = before.keys() - {"transformers_version", "encoder_config", "use_cache"}  # these belong to transformers

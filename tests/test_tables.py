@@ -122,7 +122,7 @@ def test_every_row_that_cannot_be_used_is_named(tmp_path, caplog):
         ",cake,,neg",
         "Tea or tea,tea,,pos",
         "Tea or tea,cake,,pos",
-        "Fine,,,neu",
+        "Fine,,,pos",
         "A bar,bar,x,",
     ]
     (tmp_path / "a.csv").write_text("\n".join(lines))

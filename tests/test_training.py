@@ -8,7 +8,7 @@ from datasets import Dataset
 from encoders import tiny_model
 from safetensors.torch import load_file, save_file
 from samples import BY_ARCHITECTURE, QUESTIONS, RECORDS, record
-from transformers import AutoModel, Trainer, pipeline
+from transformers import AutoModel, AutoTokenizer, Trainer, pipeline
 
 from absa_hf import (
     AbsaCollator,
@@ -189,8 +189,8 @@ class TestDelta:
         delta = load_file(tmp_path / "delta/delta.safetensors")
         assert {tensor.dtype for tensor in delta.values()} == {torch.float16}
         assert not [name for name in delta if name.endswith(("embeddings.weight", "dense.weight"))]
+        assert AutoTokenizer.from_pretrained(tmp_path / "delta")("wine") == model.tokenizer("wine")
         loaded = AutoModel.from_pretrained(tmp_path / "delta")
-        assert loaded.tokenizer("wine") == model.tokenizer("wine")
         assert loaded.dtype == torch.float32
         assert_same(answers(loaded), answers(model), 5e-3)
 

@@ -11,40 +11,34 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from unittest import mock
 
-from ..checkpoints.loading import load_model, load_pipeline
+from ..checkpoints.loading import load_model
 from ..core.extras import import_extra
 from ..core.modeling_absa import AbsaModel
+from ..core.pipeline_absa import AbsaPipeline
 from ..core.records import Record
-from .job import Chunk, ChunkPredictor, fallback_digest, model_digest
+from .job import Chunk, ChunkPredictor, model_digest
 
 # This many chunks for each worker are in memory at once. They are minutes of work, and workers start in seconds.
 _CHUNKS_PER_WORKER = 64
 
 
 class ModelReference(NamedTuple):
-    """The name by which a worker loads a model, and the digests that the model and any fallback have to have."""
+    """The name by which a worker loads a model, and the digest that the model has to have."""
 
-    name: str | None
-    """None stands for the bundled models, with the choice between them made for each text."""
+    name: str
     digest: str
-    fallback_digest: str | None = None
-
-    def check(self, model: AbsaModel, fallback_digest: str | None = None) -> None:
-        """Refuse what a worker has loaded, if it is not what the job runs."""
-        if (model_digest(model), fallback_digest) != (self.digest, self.fallback_digest):
-            name = self.name or "default model"
-            raise ValueError(f"This machine's {name} is not the job's. Give every machine the same model.")
 
 
 class Worker:
     """One copy of the pipeline. It loads the models by name, and checks that they are the same as the job's."""
 
     def __init__(self, references: Mapping[str, ModelReference], options: dict[str, Any], runtime: str) -> None:
-        if extractor := references.get("extractor"):
-            options = options | {"extractor": load_model(str(extractor.name))}
-            extractor.check(options["extractor"])
-        self.absa = load_pipeline(references["model"].name, runtime=runtime, **options)
-        references["model"].check(self.absa.model, fallback_digest(self.absa))
+        models = {role: load_model(reference.name) for role, reference in references.items()}
+        for role, (name, digest) in references.items():
+            if model_digest(models[role]) != digest:
+                raise ValueError(f"This machine's {name} is not the job's. Give every machine the same model.")
+        model = models.pop("model")
+        self.absa = AbsaPipeline(model, runtime=runtime, **(options | models))
 
     def __call__(self, row: dict[str, str]) -> dict[str, str]:
         """Predict one chunk. It travels as JSON, so that Ray does not fit the records to an Arrow schema."""
@@ -53,13 +47,13 @@ class Worker:
 
 @contextmanager
 def on_ray(
-    address: str | None, references: Mapping[str, ModelReference], options: dict[str, Any], runtime: str
+    address: str | None, models: Mapping[str, tuple[str, AbsaModel]], options: dict[str, Any], runtime: str
 ) -> Iterator[ChunkPredictor]:
     """Connect to Ray, and yield a function that predicts chunks on its workers.
 
     Args:
         address: The address of a cluster. Without one, a Ray is started that listens on this machine's loopback alone.
-        references: What the workers load, under the key `model`, and under `extractor` if there is one.
+        models: Under the key `model`, and under `extractor` if there is one, the model's name and the loaded model.
         options: The pipeline's other options.
     """
     ray = _start_ray(address)
@@ -69,6 +63,7 @@ def on_ray(
         context.enable_progress_bars = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         worker_count, worker_resources = _plan_workers(ray.cluster_resources(), runtime)
+        references = {role: _reference(name, model) for role, (name, model) in models.items()}
 
         def predict(chunks: Iterable[Chunk]) -> Iterator[list[Record]]:
             for group in batched(chunks, worker_count * _CHUNKS_PER_WORKER, strict=False):
@@ -107,8 +102,7 @@ def _plan_workers(resources: Mapping[str, float], runtime: str) -> tuple[int, di
     return int(resources["CPU"]), {"num_cpus": 1}
 
 
-def model_reference(name: str | None, model: AbsaModel, fallback_digest: str | None = None) -> ModelReference:
-    """Return how a worker gets the model that was loaded here under this name."""
-    if name is not None and Path(name).exists():  # A worker may have another working directory.
+def _reference(name: str, model: AbsaModel) -> ModelReference:
+    if Path(name).exists():  # A worker may have another working directory.
         name = str(Path(name).resolve())
-    return ModelReference(name, model_digest(model), fallback_digest)
+    return ModelReference(name, model_digest(model))

@@ -4,27 +4,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from ..core.records import RECORD_KEYS, Offsets, Record, RecordLike, Row, has_term
+from ..core.records import RECORD_KEYS, Offsets, Record, RecordLike, Row
 from ..data.cells import read_index
 from ..data.columns import passed_through
-from ..data.evidence import LIST_SEPARATOR, OFFSET_COLUMNS, offset_cells, read_evidence
-from ..data.flat_tables import without_guards
+from .values import FORMULA
 
 _FIXED_COLUMNS = ("text", "term", "start", "end", "category", "sentiment", "score", "opinions", "context")
 """Every table has these, even if they are empty."""
 _OPTIONAL_COLUMNS = (
     "detection_score",
-    *OFFSET_COLUMNS,
     "influence",
     "polarity",
     "overall_sentiment",
     "overall_score",
     "predicted_rating",
     "not_mentioned",
-    "unsupported_language",
 )
 """A table has each of these only if some row fills it."""
 _PREDICTION_COLUMNS = {"row", *_FIXED_COLUMNS, *_OPTIONAL_COLUMNS}
+_LIST_SEPARATOR = "; "
 
 
 def flat_rows(number: int, record: Record, columns: Mapping[str, Any]) -> Iterator[Row]:
@@ -36,12 +34,10 @@ def flat_rows(number: int, record: Record, columns: Mapping[str, Any]) -> Iterat
     review_cells = _review_cells(number, record, columns)
     for aspect in record["aspects"]:
         row = review_cells | {key: value for key, value in aspect.items() if key in _PREDICTION_COLUMNS}
-        row["opinions"] = LIST_SEPARATOR.join(opinion["text"] for opinion in aspect["opinions"]) or None
+        row["opinions"] = _LIST_SEPARATOR.join(opinion["text"] for opinion in aspect["opinions"]) or None
         context = text[aspect["context"]["start"] : aspect["context"]["end"]]
         # A model that judges whole reviews would otherwise repeat the review in every row's context.
         row["context"] = None if record.get("sentiment") and context == text else context
-        if not has_term(aspect):
-            row |= offset_cells(text, aspect, row["opinions"])
         yield row
     for segment in record.get("segments") or ():
         yield review_cells | {
@@ -79,22 +75,25 @@ def flat_records(rows: Iterable[RecordLike], guarded: bool) -> Iterator[RecordLi
 def _review_cells(number: int, record: Record, columns: Mapping[str, Any]) -> Row:
     """Return the cells that are the same in all rows of a review."""
     cells: Row = {"row": number, **passed_through(columns, _PREDICTION_COLUMNS), "text": record["text"]}
-    if "unsupported_language" in record:
-        cells["unsupported_language"] = record["unsupported_language"]
     if "sentiment" in record:
         cells["overall_sentiment"] = record["sentiment"]
         cells["overall_score"] = record["score"]
     if record.get("rating") is not None:
         cells["predicted_rating"] = record["rating"]
     if record["not_mentioned"]:
-        cells["not_mentioned"] = LIST_SEPARATOR.join(record["not_mentioned"])
+        cells["not_mentioned"] = _LIST_SEPARATOR.join(record["not_mentioned"])
     return cells
 
 
 def _restore_cells(row: RecordLike, guarded: bool) -> Row:
     """Copy a row, with None for each empty cell and without the apostrophes that guard formulas."""
-    cells = without_guards(row) if guarded else row
-    return {name: None if cell == "" else cell for name, cell in cells.items()}
+    restored = dict(row)
+    for name, cell in row.items():
+        if cell == "":
+            restored[name] = None
+        elif guarded and cell.startswith("'") and FORMULA.match(cell[1:]):
+            restored[name] = cell[1:]
+    return restored
 
 
 def _read_record(rows: list[Row]) -> RecordLike:
@@ -109,8 +108,6 @@ def _read_record(rows: list[Row]) -> RecordLike:
         if row.get("polarity") is not None:  # Only a segment has one.
             item["polarity"] = _read_number(row["polarity"])
             segments.append(item)
-        elif not has_term(item):
-            aspects.append(item | read_evidence(text, row.get("opinions"), row))
         else:
             item["opinions"] = _read_opinions(row.get("opinions"))
             item["context"] = _find_context(text, str(row["context"] or text), item["end"])
@@ -121,7 +118,6 @@ def _read_record(rows: list[Row]) -> RecordLike:
         **overall,
         "aspects": aspects,
         "segments": segments,
-        "unsupported_language": first.get("unsupported_language"),
         **passed_through(input_columns, RECORD_KEYS),
     }
 
@@ -143,7 +139,7 @@ def _read_number(cell: object) -> float:
 
 
 def _read_opinions(cell: object) -> list[dict[str, str]]:
-    return [{"text": words} for words in str(cell or "").split(LIST_SEPARATOR) if words]
+    return [{"text": words} for words in str(cell or "").split(_LIST_SEPARATOR) if words]
 
 
 def _find_context(text: str, context: str, term_end: int | None) -> Offsets:

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, tee
@@ -56,9 +55,6 @@ class Job:
         reviews: Returns the reviews from the start. A job reads them several times instead of keeping them.
         options: The options with which the pipeline is called.
         predictor: Predicts in place of the pipeline, as a cluster that runs copies of it does.
-
-    Attributes:
-        unsupported: After a run, the number of reviews in each language that no model of the pipeline reads.
     """
 
     absa: AbsaPipeline
@@ -66,14 +62,13 @@ class Job:
     reviews: Callable[[], Iterator[Review]]
     options: dict[str, Any] = field(default_factory=dict)
     predictor: ChunkPredictor | None = None
-    unsupported: Counter[str] = field(default_factory=Counter, init=False)
 
     def records(self) -> Iterator[Record]:
         """Yield a record for each review, in order, with the review's other columns."""
         count, _ = self._check_reviews()
         to_predict, to_join = tee(self.reviews())
         with _progress_bar(count) as progress:
-            records = self._counted(chain.from_iterable(self._predict(_chunks(to_predict), progress)))
+            records = chain.from_iterable(self._predict(_chunks(to_predict), progress))
             for record, review in zip(records, to_join, strict=True):
                 yield cast(Record, {**record, **review.columns})
 
@@ -135,8 +130,6 @@ class Job:
         return {
             "input": input_digest,
             "model": model_digest(self.absa.model),
-            "languages": self.absa.model.config.languages,
-            "fallback": fallback_digest(self.absa),
             "options": options,
             "release": __version__,
         }
@@ -151,18 +144,10 @@ class Job:
         for chunk in chunks:
             yield self.absa(chunk, **self.options)
 
-    def _counted(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Yield all the records of the job, and count those that are `unsupported`."""
-        self.unsupported.clear()
-        for record in records:
-            if "unsupported_language" in record:
-                self.unsupported[record["unsupported_language"]] += 1
-            yield record
-
     def _output_rows(self, journal: Journal, kind: str, input_digest: str) -> Iterator[Row]:
         """Join the journal's records to the source, which is read again so that its columns keep their types."""
         digest = hashlib.sha256()
-        records = self._counted(journal.answers())
+        records = journal.answers()
         for number, review in enumerate(self.reviews(), 1):
             digest.update(_review_bytes(review))
             record = next(records, None)
@@ -180,19 +165,8 @@ class Job:
 def model_digest(model: AbsaModel) -> str:
     """Return a digest of a model's weights, settings and vocabulary, which is the same wherever it was loaded from."""
     settings = {name: value for name, value in model.config.to_diff_dict().items() if "version" not in name}
-    del settings["languages"]  # They decide which texts the model is given, and not what it answers.
     parts = weights_hash(model.state_dict()), sorted(settings.items()), sorted(model.tokenizer.get_vocab().items())
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-
-def fallback_digest(absa: AbsaPipeline) -> str | None:
-    """Return a digest of the pipeline's fallback, if it has one. It reads the files, as the model may never load."""
-    if absa.fallback is None:
-        return None
-    digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, Path(absa.fallback).glob("*"))):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 def _review_bytes(review: Review) -> bytes:

@@ -51,8 +51,8 @@ class Journal:
                 if line.endswith(b"\n"):
                     kept, chunks = kept + len(line), chunks + 1
             if chunks and not restart:
-                earlier = json.loads(header)  # What its header does not state is not held against it.
-                if changed := [name for name, value in identity.items() if earlier.get(name, value) != value]:
+                earlier = json.loads(header)
+                if changed := [name for name in identity if earlier.get(name) != identity[name]]:
                     raise ValueError(
                         f"{self.folder} holds part of a job that differs in its {' and '.join(changed)}. "
                         "Run that job's own command to finish it, or pass --restart to discard it."

@@ -6,6 +6,16 @@ import re
 
 from ..core.sentences import encodable
 
+FORMULA = re.compile(
+    r"""
+    (?! [-+]? [\d.,]+ (?:[eE][-+]?\d+)? \Z )  # A signed number is safe.
+    '*                                        # A text that only looks guarded is guarded too, so that it reads back.
+    (?: [\t\r] | \s*[-=+@] )
+    """,
+    re.VERBOSE,
+)
+"""Matches a cell that a spreadsheet would run as a formula. In CSV, an apostrophe is put before it as a guard."""
+
 # JSON allows these three characters unescaped, but many programs take them for the end of a line.
 _LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 

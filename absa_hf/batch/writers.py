@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from ..core.extras import import_extra
 from ..core.records import RecordLike, Row
-from ..data.flat_tables import FORMULA
 from .excel import write_excel
-from .values import json_line, to_cell
+from .values import FORMULA, json_line, to_cell
 
 if TYPE_CHECKING:
     from datasets import Dataset

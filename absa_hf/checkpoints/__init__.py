@@ -4,8 +4,6 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 DEFAULT_MODEL = "en-base"
-MULTILINGUAL_MODEL = "multi-small"
-"""The model that gets the texts that the default one cannot read, if no model is named."""
 DEFAULT_EXTRACTOR = "en-small"
 """The model that finds terms for those that only judge them. It is about as small as they are."""
 

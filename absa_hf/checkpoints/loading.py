@@ -1,22 +1,12 @@
 """Loading a model by the name that a user gives it."""
 
 from pathlib import Path
-from typing import Any
 
 from transformers import AutoConfig, AutoModel
 
 from ..core.configuration_absa import AbsaConfig
-from ..core.hooks import hooks
 from ..core.modeling_absa import AbsaModel
-from ..core.pipeline_absa import AbsaPipeline
-from . import DEFAULT_MODEL, bundled, bundled_names
-
-
-def load_pipeline(name: str | None, **options: Any) -> AbsaPipeline:
-    """Return a pipeline on the named model or, with no name, one that picks a bundled model for each text."""
-    if name is None:
-        return AbsaPipeline(load_model(bundled(DEFAULT_MODEL)), fallback=hooks.multilingual_model, **options)
-    return AbsaPipeline(load_model(name), **options)
+from . import bundled, bundled_names
 
 
 def load_model(name: str) -> AbsaModel:

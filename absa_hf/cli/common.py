@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, get_type_hints, override
 import regex
 import torch
 
-from ..checkpoints import DEFAULT_MODEL, MULTILINGUAL_MODEL, bundled_names
-from ..checkpoints.loading import load_pipeline
+from ..checkpoints import DEFAULT_MODEL, bundled_names
+from ..checkpoints.loading import load_model
 from ..core.pipeline_absa import AbsaPipeline
 
 if TYPE_CHECKING:
@@ -67,19 +67,17 @@ def options_of[Arguments: DataclassInstance](options: argparse.Namespace, kind: 
     return kind(**{field.name: getattr(options, field.name) for field in dataclasses.fields(kind)})
 
 
-def add_model_argument(parser: argparse.ArgumentParser, default: str | None = DEFAULT_MODEL) -> None:
-    """Add `--model`. With no `default`, the language of each text decides."""
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    """Add `--model`."""
     names = ", ".join(bundled_names())
-    described = default or f"{DEFAULT_MODEL} for English, and {MULTILINGUAL_MODEL} for other languages"
     parser.add_argument(
-        "--model", default=default, help=f"a bundled model ({names}), a folder or a Hub id (default: {described})"
+        "--model", default=DEFAULT_MODEL, help=f"a bundled model ({names}), a folder or a Hub id (default: %(default)s)"
     )
 
 
 def add_pipeline_arguments(parser: argparse.ArgumentParser) -> None:
     """Add `--model`, and the options that say how to run it."""
-    add_model_argument(parser, default=None)
-    parser.add_argument("--language", metavar="CODE", help="of all the texts, such as en (default: detect each one's)")
+    add_model_argument(parser)
     parser.add_argument(
         "--device", type=_parse_device, help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)"
     )
@@ -92,10 +90,11 @@ def add_pipeline_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threshold", type=float, metavar="P", help="the least detection score, from 0 to 1")
 
 
-def pipeline_of(options: argparse.Namespace, **pipeline_options: Any) -> AbsaPipeline:
+def load_pipeline(options: argparse.Namespace, **pipeline_options: Any) -> AbsaPipeline:
     """Return the pipeline that the options of `add_pipeline_arguments` describe."""
-    pipeline_options |= given_options(options, "threshold", "language")
-    return load_pipeline(options.model, task="absa", device=options.device, runtime=options.runtime, **pipeline_options)
+    model = load_model(options.model)
+    pipeline_options |= given_options(options, "threshold")
+    return AbsaPipeline(model, task="absa", device=options.device, runtime=options.runtime, **pipeline_options)
 
 
 def given_options(options: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from tqdm import tqdm
 
-from ..core.records import NO_TERM, Aspect, Record, opinion_spans, span_of
-from ..core.words import Span
+from ..core.records import Aspect, Record
 from ..evaluation.measures import TASKS, Cell, Task, label_scores
 from .common import printable
 
@@ -91,15 +90,14 @@ def print_topics(report: Report) -> None:
         headers.append("Complaints")
 
     table = _table(Column("Topic", overflow="fold"), *(Column(Text(header), justify="right") for header in headers))
-    for row in report.top_topics(_TOP_TOPICS).to_dict("records"):
+    for row in topics.head(_TOP_TOPICS).to_dict("records"):
         cells = [f"{row['reviews']:,}", *(f"{row[f'{label}_share']:.0%}" for label in labels)]
         if changes is not None:
             cells.append(changes[row["topic"]])
         table.add_row(Text(printable(row["topic"])), *cells)
 
-    named_count = (topics["topic"] != NO_TERM).sum()
-    heading = f"{report.count:,} reviews, {named_count:,} topics"
-    if named_count > _TOP_TOPICS:
+    heading = f"{report.count:,} reviews, {len(topics):,} topics"
+    if len(topics) > _TOP_TOPICS:
         heading += f"; the top {_TOP_TOPICS}"
     print(f"{heading}:")
     _console().print(table)
@@ -161,10 +159,7 @@ def _review_rows(number: int, record: Record) -> Iterator[list[Text]]:
         yield [index, *_aspect_cells(text, aspect, shows_context=not has_overall_verdict)]
     for name in record["not_mentioned"]:
         yield [index, Text(printable(name), "dim"), Text("not mentioned", "dim")]
-    if language := record.get("unsupported_language"):
-        reason = Text(f"language: {language}", "dim")
-        yield [index, Text("(not read)", "dim"), reason, Text(), Text(), Text(_preview(text), "dim")]
-    elif not (record["aspects"] or record["not_mentioned"] or has_overall_verdict):
+    if not (record["aspects"] or record["not_mentioned"] or has_overall_verdict):
         yield [index, Text("(none)", "dim"), Text(), Text(), Text(), Text(_preview(text), "dim")]
 
 
@@ -172,23 +167,18 @@ def _aspect_cells(text: str, aspect: Aspect, shows_context: bool) -> list[Text]:
     term = printable(aspect["term"] or "")
     category = printable(aspect["category"] or "")
     start, end = aspect["context"]["start"], aspect["context"]["end"]
-    if marked := span_of(aspect) or next(iter(opinion_spans(aspect)), None):
-        sentence = _with_bold_words(text, (start, end), marked)
+    if term:
+        # `printable` strips a text, so a bar stands in for the term to keep the blanks next to it.
+        before = printable(text[start : aspect["start"]] + "|").removesuffix("|")
+        after = printable("|" + text[aspect["end"] : end]).removeprefix("|")
+        sentence = Text.assemble(before, (term, "bold"), after)
     elif shows_context:
         sentence = Text(printable(text[start:end]))
     else:
         sentence = Text()
     name = ": ".join(part for part in (category, term) if part)
     opinions = printable(", ".join(opinion["text"] for opinion in aspect["opinions"]))
-    name_cell = Text(name, "bold") if name else Text(NO_TERM, "dim")
-    return [name_cell, *_verdict_cells(aspect["sentiment"], aspect["score"]), Text(opinions), sentence]
-
-
-def _with_bold_words(text: str, sentence: Span, words: Span) -> Text:
-    # `printable` strips a text, so a bar stands in for the words to keep the blanks next to them.
-    before = printable(text[sentence[0] : words[0]] + "|").removesuffix("|")
-    after = printable("|" + text[words[1] : sentence[1]]).removeprefix("|")
-    return Text.assemble(before, (printable(text[slice(*words)]), "bold"), after)
+    return [Text(name, "bold"), *_verdict_cells(aspect["sentiment"], aspect["score"]), Text(opinions), sentence]
 
 
 def _verdict_cells(sentiment: str | None, score: float | None) -> list[Text]:

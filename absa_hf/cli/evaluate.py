@@ -8,7 +8,7 @@ from ..batch.writers import check_output, whole_file, write_rows
 from ..data.arguments import LabelArguments
 from ..data.label_kinds import check_has_labels, check_known_labels
 from ..evaluation.scoring import compare_pipeline
-from .common import add_options, add_pipeline_arguments, note, options_of, pipeline_of
+from .common import add_options, add_pipeline_arguments, load_pipeline, note, options_of
 from .display import print_details, print_scores
 
 _MISTAKE_COLUMNS = ["record", "task", "subject", "gold", "predicted", "text"]
@@ -29,19 +29,15 @@ def run(options: argparse.Namespace) -> None:
 
     if options.mistakes:
         check_output(options.mistakes, Path(options.file), options.overwrite)
-    absa = pipeline_of(options)
+    absa = load_pipeline(options)
     records = read_labelled([options.file], options_of(options, LabelArguments), absa.model.training_policy.label_kinds)
     check_known_labels(records, absa.model)
     comparison = compare_pipeline(absa, records, progress=True)
-    unsupported = comparison.unsupported.total()
     if not (scores := comparison.scores()):
-        if unsupported == len(records):
-            raise ValueError(f"{options.file} has no text that this model reads. Use another --model, or --language.")
         check_has_labels(records, type(absa.model))
         raise ValueError(f"{options.file} has nothing that this model can be scored on. Use its names for the labels.")
     if options.json:
-        counts = {"unsupported_language": unsupported} if unsupported else {}
-        print(json.dumps(scores | counts | (comparison.details() if options.details else {})))
+        print(json.dumps(scores | (comparison.details() if options.details else {})))
     else:
         print_scores(scores, comparison.intervals())
         print_details(comparison.counts())

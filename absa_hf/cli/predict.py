@@ -8,15 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..batch.job import Job, fallback_digest
+from ..batch.job import Job
 from ..batch.journal import Journal
 from ..batch.reviews import Review, read_reviews
 from ..batch.writers import check_output, write_jsonl
 from ..checkpoints.loading import load_model
-from ..core.unsupported_languages import unsupported_note
 from ..data.arguments import SourceArguments, split_commas
 from ..data.sources import opened
-from .common import add_options, add_pipeline_arguments, given_options, note, options_of, pipeline_of
+from .common import add_options, add_pipeline_arguments, given_options, load_pipeline, note, options_of
 from .display import print_aspects
 
 if TYPE_CHECKING:
@@ -70,9 +69,6 @@ def run(options: argparse.Namespace) -> None:
             print_aspects(job.records())
         else:
             write_jsonl(job.records(), sys.stdout.buffer)
-    if job.unsupported:
-        sys.stdout.flush()  # so that the note comes last on a terminal
-        note(unsupported_note(job.unsupported, "left unanswered"))
 
 
 def _make_job(
@@ -82,16 +78,16 @@ def _make_job(
     stack: ExitStack,
 ) -> Job:
     """Load the models and return the job. If it runs on Ray, the connection stays open until `stack` closes."""
-    call_options = given_options(options, "terms", "categories", "threshold", "language")
+    call_options = given_options(options, "terms", "categories", "threshold")
     extractor_option = {"extractor": load_model(options.extractor)} if options.extractor else {}
-    absa = pipeline_of(options, **extractor_option)
+    absa = load_pipeline(options, **extractor_option)
     job = Job(absa, source, reviews, call_options | extractor_option)
     if options.ray or options.ray_address:
-        from ..batch.cluster import model_reference, on_ray
+        from ..batch.cluster import on_ray
 
-        models = {"model": model_reference(options.model, absa.model, fallback_digest(absa))}
+        models = {"model": (options.model, absa.model)}
         if options.extractor:
-            models["extractor"] = model_reference(options.extractor, extractor_option["extractor"])
+            models["extractor"] = (options.extractor, extractor_option["extractor"])
         job.predictor = stack.enter_context(on_ray(options.ray_address, models, call_options, options.runtime))
     return job
 

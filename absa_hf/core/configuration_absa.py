@@ -12,7 +12,6 @@ from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.utils import CONFIG_NAME
 
-from .language_codes import check_language_code
 from .publishing import publish
 from .records import SENTIMENTS
 from .remote_code import class_reference, is_our_class, save_config_code
@@ -40,19 +39,17 @@ class AbsaConfig(PreTrainedConfig):
 
     Args:
         format_version: The layout of the checkpoint. A version that is newer than this release knows is refused.
-        language: The code of the model's own language, which a short or unclear text is taken to be in.
-        languages: The codes of the languages that it reads. The pipeline gives a text in any other no answer. If the
-            list is empty, the language of a text is not checked.
+        language: The language code that guides sentence splitting and goes on the model card.
         encoder_config: The configuration of the pretrained encoder, if the model has one.
         encoder_name: The Hub id of that encoder, if it came from there.
-        delta: Set only in a delta checkpoint, where it identifies the encoder's files. `delta.py` lists its keys.
+        delta: Set only in a delta checkpoint: the `encoder_hash` of the weights that it applies to, and the number of
+            its `tensors`.
     """
 
     sub_configs = {"encoder_config": AutoConfig}
 
     format_version: int = FORMAT_VERSION
     language: str = "en"
-    languages: list[str] = dataclasses.field(default_factory=list)
     encoder_config: dict | PreTrainedConfig | None = None
     encoder_name: str | None = None
     delta: dict | None = None
@@ -63,9 +60,6 @@ class AbsaConfig(PreTrainedConfig):
                 f"The checkpoint has format version {self.format_version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade absa-hf."
             )
-        if isinstance(self.languages, list):  # `strict` refuses any other type.
-            for code in self.languages:
-                check_language_code(code, "languages")
         if __name__.startswith("absa_hf."):
             # The package is installed, so its registered pipeline should run, and not the checkpoint's copy.
             kwargs.pop("custom_pipelines", None)
@@ -109,7 +103,7 @@ class AbsaConfig(PreTrainedConfig):
     def check_setting_names(cls, names: Iterable[str]) -> None:
         """Refuse a misspelt setting, which transformers would accept in silence."""
         if unknown := sorted(set(names) - {field.name for field in dataclasses.fields(cls)}):
-            usual = sorted([*cls.architecture_setting_names(), "id2label", "language", "languages"])
+            usual = sorted([*cls.architecture_setting_names(), "id2label", "language"])
             raise TypeError(f"{cls.__name__} has no setting {unknown[0]!r}. Use any of {usual}.")
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,14 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 """The options of `from_pretrained` that say how to reach the Hub, whichever repository is read."""
-TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
-_ENCODER_FILES = ("config.json", "model.safetensors", *TOKENIZER_FILES)
 
 
 @contextmanager
@@ -37,25 +34,10 @@ def without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
     return encoder
 
 
-def options_for_commit(name: str, commit: str | None, hub_options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that load an encoder and its tokenizer at a commit, or from the main branch without one.
-
-    A commit never changes, so the Hub is not contacted once its files are cached. transformers would still list the
-    repository on each load, and wait for a network that is down.
-    """
-    options = {**hub_options, "revision": commit}
-    if commit is None or options.get("force_download"):
-        return options
-    cached = (try_to_load_from_cache(name, file, options.get("cache_dir"), commit) for file in _ENCODER_FILES)
-    return options | {"local_files_only": True} if all(cached) else options
-
-
 def load_encoder(name: str, **hub_options: Any) -> PreTrainedModel:
     """Load a pretrained encoder in fp32. A missing weight is an error."""
     if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
         raise FileNotFoundError(f"There is no folder {name}. Give the folder of an encoder, or its Hub id.")
-    # transformers looks for an adapter first, and would otherwise ask the Hub about it despite `local_files_only`.
-    hub_options["adapter_kwargs"] = {key: hub_options[key] for key in HUB_OPTIONS if key in hub_options}
     with quietly():
         encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **hub_options)
     if missing := sorted(set(report["missing_keys"]) & set(without_pooler(encoder).state_dict())):
@@ -70,9 +52,6 @@ def load_tokenizer(name: str, **options: Any) -> PreTrainedTokenizerBase:
         raise OSError(
             f"{name} has no usable tokenizer. Put the model's tokenizer.json and tokenizer_config.json there."
         )
-    # Some files ask for padding and truncation. Each call overrides that, but a save before the first would keep it.
-    tokenizer.backend_tokenizer.no_padding()
-    tokenizer.backend_tokenizer.no_truncation()
     return tokenizer
 
 

@@ -15,9 +15,6 @@ from .records import (
     RecordLike,
     brief,
     check_length,
-    check_span,
-    context_span,
-    has_term,
     normalize_label,
     span_of,
     stated_span,
@@ -34,7 +31,7 @@ _ASPECT_KEYS = (
 _OPINION_KEYS = ("text", "start", "end")
 _LIST_KEYS = ("aspects", "opinions", "attention", "not_mentioned", "complete", "segments")
 _EXPECTED_TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
-    **dict.fromkeys(["text", "term", "category", "sentiment", "unsupported_language"], (str, "a string")),
+    **dict.fromkeys(["text", "term", "category", "sentiment"], (str, "a string")),
     **dict.fromkeys(["start", "end"], (Integral, "a whole number")),
     **dict.fromkeys(["score", "detection_score", "rating", "influence"], (Real, "a number")),
     **dict.fromkeys(_LIST_KEYS, ((list, tuple), "a list")),
@@ -81,11 +78,6 @@ def gold_terms(record: Record) -> dict[Span, GoldTerm]:
         opinions = {span_of(opinion) for aspect in aspects for opinion in aspect["opinions"]}
         terms[span] = GoldTerm(agreed_sentiment(aspects), opinions)
     return terms
-
-
-def implicit_aspects(record: Record) -> list[Aspect]:
-    """Return the aspects of a record that have no term. A masked term is a term."""
-    return [aspect for aspect in record["aspects"] if not has_term(aspect)]
 
 
 def agreed_sentiment(aspects: Iterable[Aspect]) -> str | None:
@@ -169,8 +161,6 @@ def _gold_aspect(text: str, given: Mapping[str, Any]) -> Aspect:
     _check_fields(given, "aspect", _ASPECT_KEYS)
     aspect = cast(Aspect, _with_offsets(text, given, "term"))
     aspect["sentiment"] = normalize_label(aspect.get("sentiment"))
-    if not (has_term(aspect) or aspect.get("category")) and context_span(aspect):  # Nothing else says where it is.
-        check_span(text, aspect["context"]["start"], aspect["context"].get("end"))
     aspect["opinions"] = []
     for opinion in given.get("opinions") or []:
         fields = {"text": opinion} if isinstance(opinion, str) else opinion
@@ -191,16 +181,11 @@ def _with_offsets(text: str, item: Mapping[str, Any], words_key: str) -> dict[st
 
 
 def _fill_in_offsets(aspect: Aspect, text: str, finder: PhraseFinder) -> None:
-    """Place the term at its occurrence nearest an opinion, and each opinion at its occurrence nearest the term.
-
-    Without a term, an opinion is looked for in the aspect's `context` first.
-    """
-    context = None if has_term(aspect) else context_span(aspect)
+    """Place the term at its occurrence nearest an opinion, and each opinion at its occurrence nearest the term."""
 
     def candidates(item: Aspect | Opinion, words: str | None) -> list[Span]:
         span = span_of(item)
-        spans = [span] if span else finder.find(words or "")
-        return [(start, end) for start, end in spans if context and context[0] <= start < end <= context[1]] or spans
+        return [span] if span else finder.find(words or "")
 
     opinion_spans = [span for opinion in aspect["opinions"] for span in candidates(opinion, opinion["text"])]
     if span := _nearest(candidates(aspect, aspect["term"]), opinion_spans):

@@ -15,10 +15,6 @@ from .records import RecordLike
 class Hooks:
     """The optional services that `core` and the models call."""
 
-    default_model: str | None = None
-    """The path that `pipeline("absa")` loads if no model is named, in a spelling that tells it from a named model."""
-    multilingual_model: str | None = None
-    """The folder of the checkpoint for the languages that the default model and the default extractor do not read."""
     default_extractor: str | None = None
     """The folder of the checkpoint that finds terms for a model that only judges them."""
     new_card: Callable[..., ModelCard] | None = None

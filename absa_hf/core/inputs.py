@@ -31,7 +31,6 @@ class RequestOptions(TypedDict, total=False):
     segments: Phrase | Iterable[Phrase] | None
     attention: bool
     threshold: float | None
-    language: str | None
 
 
 @dataclass
@@ -57,8 +56,6 @@ class Request:
     """The segments that the caller gave."""
     threshold: float | None = None
     """The lowest `detection_score` to report. None stands for the model's threshold."""
-    language: str | None = None
-    """The language of the text, as the caller gave it or the pipeline detected it. None if it is not known."""
 
 
 def options_in_input(item: TextInput) -> RequestOptions:
@@ -83,7 +80,6 @@ def read_request(item: TextInput, **options: Unpack[RequestOptions]) -> Request:
         syntax=fields.get("syntax"),
         attention=options.get("attention", False),
         threshold=options.get("threshold"),
-        language=options.get("language"),
     )
     if options.get("terms") is not None:
         request.spans, request.not_mentioned = _locate_terms(request.text, as_list(options["terms"]))

@@ -11,7 +11,7 @@ from transformers import PreTrainedModel
 from transformers.utils import cached_file
 
 from .configuration_absa import AbsaConfig
-from .delta import DELTA_NAME, borrowed_tokenizer, load_delta, pinned_revision
+from .delta import DELTA_NAME, load_delta
 from .encoders import HUB_OPTIONS, load_tokenizer, quietly
 
 logger = logging.getLogger(__name__)
@@ -33,14 +33,13 @@ def load_checkpoint[Model: PreTrainedModel](
     """
     hub_options = {key: options[key] for key in HUB_OPTIONS if key in options}
     location = hub_options | {key: options[key] for key in ("revision", "subfolder") if key in options}
-    stored_config, options = _load_config(model_class, name, options)
+    config, options = _load_config(model_class, name, options)
     allows_new_heads = options.get("ignore_mismatched_sizes", False)
     # Mismatched weights are always let through here, and judged by `_check_weights`, whose message is clearer.
     options = {"use_safetensors": True} | options | location | {"ignore_mismatched_sizes": True}
 
     try:
         source: str | None = name
-        config = stored_config
         if config.delta is not None:
             options["state_dict"] = load_delta(str(cached_file(name, DELTA_NAME, **location)), config, **hub_options)
             source, config = None, copy.deepcopy(config)
@@ -52,9 +51,7 @@ def load_checkpoint[Model: PreTrainedModel](
 
     _check_weights(name, report, allows_new_heads)
     model.name_or_path = model.config.name_or_path = name
-    model.encoder_revision = pinned_revision(stored_config)
-    tokenizer = borrowed_tokenizer(stored_config, **hub_options)
-    model.tokenizer = tokenizer or load_tokenizer(name, config=config.get_text_config(), **location)
+    model.tokenizer = load_tokenizer(name, config=config.get_text_config(), **location)
     return model, report
 
 

@@ -23,7 +23,6 @@ from .records import Record, RecordLike
 from .remote_code import class_reference, is_our_class, save_model_code
 from .runtimes import current_runner, use_runner
 from .tensors import Tensors
-from .training_languages import language_settings
 from .training_policy import TrainingPolicy
 
 _PUSH_OPTIONS = ("repo_id", "commit_message", "private", "token", "create_pr")
@@ -59,8 +58,6 @@ class AbsaModel(PreTrainedModel):
         self._training_phases = 0
         self.has_fitted_statistics = False
         """Whether `fit_statistics` has set something, as opposed to a checkpoint's values being in place."""
-        self.encoder_revision: str | None = None
-        """The revision of the encoder's repository that the model was built from, if one was named."""
         self.supports_gradient_checkpointing = config.runs_encoder
         if config.runs_encoder:
             if config.encoder_config is None:
@@ -131,7 +128,7 @@ class AbsaModel(PreTrainedModel):
 
         Args:
             encoder: A Hub id or a folder.
-            records: The training data, which decides the labels, the languages and what else the model can learn.
+            records: The training data, which decides the labels and what else the model can learn.
             settings: Values for the configuration, and options of the Hub such as `token` and `revision`.
         """
         name = str(encoder)
@@ -140,7 +137,6 @@ class AbsaModel(PreTrainedModel):
         cls.config_class.check_setting_names(settings)
         if records is not None:
             settings = cls.training_policy.settings_for(gold) | settings
-        settings = language_settings(gold, settings) | settings
 
         pretrained = load_encoder(name, **hub_options)
         if isinstance(pretrained.config, AbsaConfig):
@@ -150,7 +146,6 @@ class AbsaModel(PreTrainedModel):
         hub_id = None if Path(name).exists() else name
         model = cls._from_loaded_encoder(pretrained, settings | {"encoder_name": hub_id})
         model.tokenizer = load_tokenizer(name, **hub_options)
-        model.encoder_revision = hub_options.get("revision")
         model.fit_statistics(gold)
         return model.train()
 

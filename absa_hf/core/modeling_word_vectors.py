@@ -14,7 +14,6 @@ from .delta import borrowed_weights
 from .gold import gold_record
 from .modeling_absa import AbsaModel
 from .records import RecordLike
-from .training_languages import language_settings
 from .vocabulary import SPECIAL_TOKENS, WordVectors, count_words, word_tokenizer
 
 _GLOVE_STD = 0.4
@@ -81,8 +80,7 @@ class WordVectorModel(AbsaModel):
         special_vectors, new_vectors = torch.zeros(len(SPECIAL_TOKENS), size), torch.randn(len(new_words), size) * std
         table = torch.cat([special_vectors, vectors.table, new_vectors])
 
-        derived = cls.training_policy.settings_for(gold) | language_settings(gold, settings)
-        model = cls._from_table(table, derived | settings)
+        model = cls._from_table(table, cls.training_policy.settings_for(gold) | settings)
         model.tokenizer = word_tokenizer([*vectors.words, *new_words])
         return model.train()
 

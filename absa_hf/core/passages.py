@@ -76,18 +76,6 @@ class Passage:
         """Its offsets in the text."""
         return self.tokens.characters(self.first, self.end)
 
-    @property
-    def sentences(self) -> list[Span]:
-        """The tokens of its sentences, counted in the whole text.
-
-        A window has one, the tokens assigned to it, unless no word starts or ends there, as in a long run of blanks.
-        """
-        if not self.tokens.edges[self.assigned.start : self.assigned.stop].any():
-            return []
-        starts = self.tokens.sentences
-        inner = starts[bisect_right(starts, self.assigned.start) : bisect_left(starts, self.assigned.stop)]
-        return list(pairwise([self.assigned.start, *inner, self.assigned.stop]))
-
     def term_tokens(self, lead: int = 0) -> list[Span]:
         """Return the tokens of its given terms, in a row that has `lead` special tokens before the passage."""
         return self.token_spans(self.spans or (), lead)
@@ -104,11 +92,11 @@ class Passage:
         return min(start, span[0]), max(stop, span[1])
 
 
-def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], languages: Sequence[str]) -> list[Tokens]:
-    """Tokenize each text whole, and align its tokens with its words and with the sentences of its language."""
+def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], language: str) -> list[Tokens]:
+    """Tokenize each text whole, and align its tokens with its words and sentences."""
     return [
         _align(text, ids, encoding.offsets or [(0, len(text))], language)
-        for text, language, (ids, encoding) in zip(texts, languages, _encode(tokenizer, texts), strict=True)
+        for text, (ids, encoding) in zip(texts, _encode(tokenizer, texts), strict=True)
     ]
 
 

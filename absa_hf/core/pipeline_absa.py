@@ -1,23 +1,18 @@
 """`pipeline("absa")`: texts in, records out, for any architecture."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, Sized
-from functools import cached_property
 from itertools import chain
 from os import PathLike
-from pathlib import Path
 from typing import Any, Unpack, cast, overload
 
 import torch
 from huggingface_hub import CommitInfo
-from transformers import AutoModel, Pipeline
+from transformers import Pipeline
 from transformers.utils import ModelOutput
 
 from .batching import length_sorted_batches, token_budget, windows
 from .extractors import is_absa_model, load_extractor, mark_as_extracted
-from .hooks import hooks
 from .inputs import Request, RequestOptions, TextInput
-from .language_codes import is_read
-from .language_routing import LanguageRouter
 from .modeling_absa import AbsaModel
 from .pipeline_options import (
     BATCH_OPTIONS,
@@ -31,7 +26,6 @@ from .pipeline_options import (
 from .records import Aspect, Record, span_of
 from .runtimes import Runner, run_auto, run_fp32
 from .tensors import Tensors
-from .unsupported_languages import unsupported_record
 from .workers import choose_schedule, run_batches
 
 _READ_AHEAD_CHARACTERS = 200_000
@@ -53,9 +47,6 @@ class AbsaPipeline(Pipeline):
     Args:
         runtime: How the encoder runs. `torch` is fp32 on a CPU and half precision on a GPU, and `fp32` is plain
             torch everywhere. `int8` is the fastest on a CPU, and needs the `onnx` extra.
-        fallback: The folder of a second model of the same architecture. It is loaded on first need, for the texts in
-            languages that only it reads. If no model is named, it is the bundled `multi-small`.
-        check_language: Whether a text in a language that is not among the model's `languages` is left unanswered.
     """
 
     # The model brings its tokenizer, so `pipeline()` has nothing else to load.
@@ -66,15 +57,7 @@ class AbsaPipeline(Pipeline):
     runtimes: dict[str, Callable[[AbsaModel], Runner]] = {"torch": lambda _: run_auto, "fp32": lambda _: run_fp32}
     """For each runtime's name, the function that makes a model's runner. Importing `absa_hf` adds `int8`."""
 
-    def __init__(
-        self,
-        model: AbsaModel,
-        *args: Any,
-        runtime: str = "torch",
-        fallback: str | PathLike[str] | None = None,
-        check_language: bool = True,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, model: AbsaModel, *args: Any, runtime: str = "torch", **kwargs: Any) -> None:
         if not is_absa_model(model):
             raise ValueError(
                 f"{model.name_or_path or 'The model'} is a {type(model).__name__}, not an ABSA model. "
@@ -85,13 +68,7 @@ class AbsaPipeline(Pipeline):
             raise ValueError(f"There is no runtime {runtime!r}. Use any of {', '.join(self.runtimes)}.{way_out}")
         if runtime == "int8" and kwargs.get("device") is None:
             kwargs["device"] = "cpu"  # The default would be a GPU, if there is one.
-        if hooks.default_model is not None and model.name_or_path == hooks.default_model:
-            # With its usual path, the model counts as a named one if it is passed to another pipeline.
-            model.name_or_path = model.config.name_or_path = str(Path(hooks.default_model))
-            fallback = fallback or hooks.multilingual_model
-        self.fallback, self.check_language = fallback, check_language
-        self._router = LanguageRouter(model.config, fallback)
-        self._local_files_only = kwargs.pop("local_files_only", False)
+        kwargs.pop("local_files_only", None)  # `pipeline()` has used it already, and hands it on all the same.
         if (tokenizer := kwargs.pop("tokenizer", None)) is not None:
             model.tokenizer = tokenizer
         self._extractors: dict[Extractor | None, AbsaPipeline] = {}
@@ -127,8 +104,6 @@ class AbsaPipeline(Pipeline):
             attention: For a model that has attention weights to show, add those of the words to every aspect.
             threshold: The lowest `detection_score`, from 0 to 1, at which a found term or category is reported. A
                 higher one finds fewer, and is wrong less often. By default it is the model's.
-            language: The code of the language that all the texts are in, such as `en`. By default each text's is
-                detected, and one that no model reads gets a record with only its `unsupported_language`.
             batch_tokens: The most tokens in a batch, padding included.
             batch_size: The most passages in a batch.
         """
@@ -160,16 +135,13 @@ class AbsaPipeline(Pipeline):
     def _sanitize_parameters(self, **options: object) -> tuple[RequestOptions, dict[str, Any], dict[str, Any]]:
         """Check the options, and sort them into those for `preprocess`, for running, and for `postprocess`."""
         processor = self.model.processor
-        known = [*processor.supported_inputs, "language", *BATCH_OPTIONS]
+        known = [*processor.supported_inputs, *BATCH_OPTIONS]
         if self._needs_extractor:
             known += ["extractor", "threshold"]
         elif processor.has_detection_scores:
             known.append("threshold")
         check_option_names(options, known)
-        asked = request_options(options)
-        if self.check_language:
-            self._router.check_given_language(asked.get("language"))
-        return asked, run_options(options), {}
+        return request_options(options), run_options(options), {}
 
     def preprocess(self, input_: TextInput, **options: Unpack[RequestOptions]) -> Request:  # type: ignore[override]
         """Check one input, and return it as a request."""
@@ -202,44 +174,11 @@ class AbsaPipeline(Pipeline):
         for group in windows(
             requests, lambda request: len(request.text) + _CHARACTERS_PER_INPUT, _READ_AHEAD_CHARACTERS
         ):
-            readers = [self._choose_reader(request, extractor) for request in group]
-            requests_by_reader: dict[AbsaPipeline, list[Request]] = {}
-            for request, reader in zip(group, readers, strict=True):
-                if reader is not None:
-                    requests_by_reader.setdefault(reader, []).append(request)
-            records = {
-                reader: reader._answer(its_requests, extractor, **batching)
-                for reader, its_requests in requests_by_reader.items()
-            }
-            for request, reader in zip(group, readers, strict=True):
-                yield unsupported_record(request) if reader is None else next(records[reader])
-
-    def _choose_reader(self, request: Request, extractor: Extractor | None) -> AbsaPipeline | None:
-        """Set the request's language, and return the pipeline whose model reads it: this one, the fallback or none."""
-        if not self.check_language:
-            return self
-        route = self._router.route(request)
-        if route is None:
-            return None
-        reader = self._fallback_pipeline if route == "fallback" else self
-        return reader if reader._can_find_terms(request, extractor) else None
-
-    @cached_property
-    def _fallback_pipeline(self) -> AbsaPipeline:
-        model = AutoModel.from_pretrained(
-            str(self.fallback), dtype=self.model.dtype, local_files_only=self._local_files_only
-        )
-        return AbsaPipeline(model, device=self.device, runtime=self.runtime)
-
-    def _answer(
-        self, requests: Sequence[Request], extractor: Extractor | None, **batching: Unpack[BatchOptions]
-    ) -> Iterator[Record]:
-        """Yield the model's record for each request, after the extractor has found any terms that it needs."""
-        extracted = self._extract_terms(requests, extractor, **batching) if self._needs_extractor else {}
-        for index, record in enumerate(self._predict_records(requests, **batching)):
-            if index in extracted:
-                mark_as_extracted(record, extracted[index])
-            yield record
+            extracted = self._extract_terms(group, extractor, **batching) if self._needs_extractor else {}
+            for index, record in enumerate(self._predict_records(group, **batching)):
+                if index in extracted:
+                    mark_as_extracted(record, extracted[index])
+                yield record
 
     def _predict_records(self, requests: Sequence[Request], **batching: Unpack[BatchOptions]) -> Iterator[Record]:
         """Run the chunks of all the requests together, and yield a record for each request."""
@@ -275,12 +214,6 @@ class AbsaPipeline(Pipeline):
         processor = self.model.processor
         return "terms" in processor.supported_inputs and not processor.finds_terms
 
-    def _can_find_terms(self, request: Request, extractor: Extractor | None) -> bool:
-        """Return whether the extractor reads the request's language, if the request needs one."""
-        if request.spans is not None or not self._needs_extractor:
-            return True
-        return is_read(request.language, self._extractor_pipeline(extractor).model.config.languages)
-
     def _extract_terms(
         self, requests: Sequence[Request], extractor: Extractor | None, **batching: Unpack[BatchOptions]
     ) -> dict[int, list[Aspect]]:
@@ -290,10 +223,7 @@ class AbsaPipeline(Pipeline):
             return {}
         texts = [requests[index].text for index in indices]
         records = self._extractor_pipeline(extractor)(texts, threshold=requests[0].threshold, **batching)
-        extracted = {  # An opinion that names no term gives the model nothing to judge.
-            index: [aspect for aspect in record["aspects"] if aspect["term"]]
-            for index, record in zip(indices, records, strict=True)
-        }
+        extracted = {index: record["aspects"] for index, record in zip(indices, records, strict=True)}
         for index, terms in extracted.items():
             requests[index].spans = [span for term in terms if (span := span_of(term))]
         return extracted
@@ -301,12 +231,11 @@ class AbsaPipeline(Pipeline):
     def _extractor_pipeline(self, extractor: Extractor | None) -> AbsaPipeline:
         """Return the pipeline that finds terms, which is loaded on first use."""
         if extractor not in self._extractors:
-            config = self.model.config
-            model = load_extractor(extractor, config.languages or [config.language])
+            model = load_extractor(extractor, self.model.config.language)
             # An extractor that is a pipeline keeps its device, runtime and threshold. Any other takes this pipeline's.
             template = cast(AbsaPipeline, extractor) if isinstance(extractor, Pipeline) else self
             threshold = template._preprocess_params.get("threshold")
             self._extractors[extractor] = AbsaPipeline(
-                model, device=template.device, runtime=template.runtime, threshold=threshold, check_language=False
+                model, device=template.device, runtime=template.runtime, threshold=threshold
             )
         return self._extractors[extractor]

@@ -8,7 +8,6 @@ from typing import Any, TypedDict, cast
 from transformers import Pipeline, PreTrainedModel
 
 from .inputs import REQUEST_KEYS, RequestOptions, as_list
-from .language_codes import check_language_code
 
 BATCH_OPTIONS = ("batch_size", "batch_tokens")
 
@@ -47,8 +46,6 @@ def request_options(options: Mapping[str, object]) -> RequestOptions:
         asked["attention"] = bool(options["attention"])
     if options.get("threshold") is not None:
         asked["threshold"] = _checked_threshold(options["threshold"])
-    if options.get("language") is not None:
-        asked["language"] = check_language_code(options["language"], "language")
     return cast(RequestOptions, asked)
 
 

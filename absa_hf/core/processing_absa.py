@@ -9,8 +9,6 @@ from transformers.utils import ModelOutput
 
 from .configuration_absa import AbsaConfig
 from .inputs import Request, RequestOptions, TextInput, gold_request, options_in_input, read_request
-from .language_codes import main_language
-from .language_detection import detect_language
 from .passages import Tokens, tokenize
 from .records import Record, RecordLike
 from .tensors import Tensors
@@ -87,7 +85,7 @@ class AbsaProcessor[Config: AbsaConfig = Any, Chunk: Sized = Any, ChunkPredictio
         """Check one input of the pipeline. What the input itself asks for takes the place of the `options`."""
         options |= options_in_input(item)
         for key in options:
-            if key not in self.supported_inputs and key not in ("threshold", "language"):
+            if key not in self.supported_inputs and key != "threshold":
                 instead = " or ".join(f"`{name}=`" for name in self.supported_inputs) or "the text alone"
                 raise ValueError(
                     f"This {self.config.model_type} model cannot serve `{key}`. Leave it out, or use {instead}."
@@ -106,16 +104,7 @@ class AbsaProcessor[Config: AbsaConfig = Any, Chunk: Sized = Any, ChunkPredictio
 
     def tokenize(self, requests: Sequence[Request]) -> list[Tokens]:
         """Return the tokens of each request's whole text, with their offsets, words and sentences."""
-        texts = [request.text for request in requests]
-        return tokenize(self.tokenizer, texts, [self.sentence_language(request) for request in requests])
-
-    def sentence_language(self, request: Request) -> str:
-        """Return the language whose rules split a request's text into sentences, in training as in the pipeline."""
-        language = request.language
-        if language is None and len(self.config.languages) > 1:
-            language = detect_language(request.text, self.config.languages)
-        is_own = language is None or main_language(language) == main_language(self.config.language)
-        return self.config.language if is_own else main_language(language)
+        return tokenize(self.tokenizer, [request.text for request in requests], self.config.language)
 
     def _collate_requests(self, requests: Sequence[Request]) -> Tensors:
         return self.collate(list(chain.from_iterable(self.split(requests))))

@@ -10,10 +10,7 @@ from .words import Span, fold, has_words
 MAX_TEXT_LENGTH = 2_000_000
 SENTIMENTS = ("negative", "neutral", "positive")
 CONFLICT = "conflict"
-RECORD_KEYS = (
-    *("text", "aspects", "not_mentioned", "complete"),
-    *("sentiment", "score", "scores", "rating", "segments", "unsupported_language"),
-)
+RECORD_KEYS = ("text", "aspects", "not_mentioned", "complete", "sentiment", "score", "scores", "rating", "segments")
 
 
 class Offsets(TypedDict):
@@ -48,7 +45,7 @@ class Verdict(TypedDict, total=False):
 
 
 class Aspect(Verdict, total=False):
-    """A term, a category or an opinion that names neither. A predicted one has the keys of `predicted_aspect`."""
+    """A term or a category that a text talks about. A predicted one has at least the keys of `predicted_aspect`."""
 
     term: str | None
     start: int | None
@@ -79,8 +76,6 @@ class Record(Verdict, total=False):
     not_mentioned: list[str]
     complete: list[str]
     segments: list[Segment]
-    unsupported_language: str
-    """Only in the prediction for a text that the model cannot read: the code of the text's language."""
     syntax: Mapping[str, Any]
     """A dependency parse of the text, which a training record may bring for a model that uses one."""
 
@@ -92,8 +87,6 @@ type Row = dict[str, Any]
 """A row of a table, from each column's name to its cell."""
 
 NO_VERDICT: Verdict = {"sentiment": None, "score": None, "scores": None, "rating": None}
-NO_TERM = "(no term)"
-"""What a reader is shown as the name of an aspect that has neither a term nor a category."""
 
 _short_repr = reprlib.Repr(maxstring=70, maxother=70)
 
@@ -144,22 +137,6 @@ def normalize_label(label: str | None) -> str | None:
 def span_of(item: Mapping[str, Any]) -> Span | None:
     """Return the offsets of an aspect or an opinion, or None if it has no place in the text."""
     return None if item.get("start") is None else (item["start"], item["end"])
-
-
-def has_term(aspect: Mapping[str, Any]) -> bool:
-    """Return whether an aspect names a term, by its words or by its offsets."""
-    return bool(aspect.get("term")) or aspect.get("start") is not None
-
-
-def opinion_spans(aspect: Mapping[str, Any]) -> list[Span]:
-    """Return the offsets of those of an aspect's opinions that have any, in text order."""
-    opinions = (opinion for opinion in aspect.get("opinions") or () if isinstance(opinion, Mapping))
-    return sorted(span for opinion in opinions if (span := span_of(opinion)))
-
-
-def context_span(aspect: Mapping[str, Any]) -> Span | None:
-    """Return the offsets of an aspect's sentence, if it has one."""
-    return span_of(aspect.get("context") or {})
 
 
 def check_length(text: str) -> None:

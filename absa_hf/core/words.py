@@ -31,11 +31,6 @@ def has_words(text: str) -> bool:
     return _WORD.search(text) is not None
 
 
-def overlap(first: Span, second: Span) -> bool:
-    """Return whether two spans share a position."""
-    return first[0] < second[1] and second[0] < first[1]
-
-
 def fold(word: str) -> str:
     """Return the form in which two spellings of a word are compared, regardless of case and style of quote."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold().translate(_PLAIN_FORMS)

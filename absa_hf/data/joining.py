@@ -6,7 +6,7 @@ from copy import copy
 
 from ..core.batching import windows
 from ..core.gold import is_placed
-from ..core.records import Aspect, Opinion, Record, context_span, has_term, trim_span
+from ..core.records import Aspect, Opinion, Record
 
 PASSAGE_CHARACTERS = 400
 """A passage ends with the sentence that brings it to this length, which is that of a short review."""
@@ -27,11 +27,6 @@ def join_records(records: Sequence[Record]) -> Record:
         for aspect in record["aspects"]:
             shifted = _shifted(aspect, len(text))
             shifted["opinions"] = [_shifted(opinion, len(text)) for opinion in aspect["opinions"]]
-            context = context_span(aspect)
-            if context is None and not has_term(aspect):  # Nothing else would say which of the texts it is from.
-                context = trim_span(record["text"], 0, len(record["text"]))
-            if context:
-                shifted["context"] = {"start": context[0] + len(text), "end": context[1] + len(text)}
             aspects.append(shifted)
         text += record["text"]
     return {

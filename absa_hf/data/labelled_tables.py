@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.gold import gold_record, is_masked
-from ..core.records import NO_TERM, Row, brief, has_term
+from ..core.records import Row, brief
 from ..core.training_policy import LabelKind
 from ..core.words import PhraseFinder, fold, has_words
 from .aliases import Located, RawAspect, RawRecord, Source
@@ -23,13 +23,13 @@ from .cells import (
     read_stars,
 )
 from .columns import passed_through
-from .evidence import read_evidence, split_opinions
 from .files import FileFormatError, place
 from .table_layout import DEFAULT_SCALE, UNRATED_STARS, ChosenColumns, Layout, table_layout
 
 logger = logging.getLogger(__name__)
 
-_NO_TERM = ("", "null", "noaspectterm", "none", "n/a", "-", NO_TERM)
+_NO_TERM = ("", "null", "noaspectterm", "none", "n/a", "-")
+_OPINION_SEPARATOR = re.compile(r"\s*[;|]\s*")
 
 type LabelNames = Mapping[Any, str]
 """The user's names for the values of a sentiment column, such as `{0: "negative", 1: "positive"}`."""
@@ -146,10 +146,7 @@ class _TableReader:
         """Return whether a row that has no text belongs to the `text` above it, as rows below a merged cell do."""
         if term := _read_term(self._cell(row, "term")):
             return bool(PhraseFinder(text).find(term))
-        if text and cell_text(self._cell(row, "category")):
-            return True
-        evidence = [cell_text(self._cell(row, "context")), *split_opinions(self._cell(row, "opinion"))]
-        return any(map(PhraseFinder(text).find, evidence))
+        return bool(text and cell_text(self._cell(row, "category")))
 
     def _text_key(self, text: str) -> str:
         """Return what the rows of one text share. Copies may differ in their blanks, if that moves no stated offset."""
@@ -179,7 +176,7 @@ class _TableReader:
             "term": _read_term(cells.get("term")),
             "category": self._read_category(cells.get("category")),
             "sentiment": self._read_sentiment(cells.get("sentiment")),
-            "opinions": split_opinions(cells.get("opinion")),
+            "opinions": _read_opinions(cells.get("opinion")),
             "rating": self._read_or_report(line, "rating", self._read_rating, cells.get("aspect rating")),
         }
         if aspect["category"] and not aspect["term"] and is_absent(cells.get("sentiment")):
@@ -187,21 +184,12 @@ class _TableReader:
             return
 
         aspect |= self._locate_term(record["text"], aspect["term"], line, cells)
-        if not has_term(aspect):
-            aspect |= self._read_evidence(record["text"], line, cells)
-        if has_term(aspect) or aspect["category"] or _is_implicit_opinion(aspect, cells):
+        if aspect["term"] or aspect["category"] or "start" in aspect:
             self._report_weak_aspect(record["text"], aspect, line, cells)
             record["aspects"].append(aspect)
         elif aspect["sentiment"] is not None:
             sentiment = brief(aspect["sentiment"])
             self.report(line, f"The sentiment {sentiment} is not used: the row has no term or category.")
-
-    def _read_evidence(self, text: str, line: int, cells: Row) -> RawAspect:
-        """Return the opinions and the sentence of a row that has no term, and log a sentence that the text lacks."""
-        evidence = read_evidence(text, cells.get("opinion"), cells)
-        if "context" not in evidence and not is_blank(cells.get("context")):
-            self.report(line, f"The context is not used: {brief(cells['context'])} is not in the text.")
-        return evidence
 
     def _locate_term(self, text: str, term: str | None, line: int, cells: Row) -> RawAspect:
         """Return the offsets that a row states for its term, or nothing if it states none or wrong ones."""
@@ -302,19 +290,13 @@ def _category_meanings(cells: list[object], label_names: LabelNames) -> dict[str
     return meanings
 
 
-def _is_implicit_opinion(aspect: RawAspect, cells: Row) -> bool:
-    """Return whether a row with neither a term nor a category is an opinion that names no term.
-
-    A neutral row needs opinion words or a sentence, since people also write "neutral" beside a text with no opinion.
-    """
-    if aspect["sentiment"] is None or "term" not in cells:
-        return False
-    return aspect["sentiment"] != "neutral" or bool(aspect["opinions"]) or "context" in aspect
-
-
 def _read_term(cell: object) -> str | None:
     term = cell_text(cell)
     return None if term.lower() in _NO_TERM else term
+
+
+def _read_opinions(cell: object) -> list[str]:
+    return [opinion for opinion in _OPINION_SEPARATOR.split(cell_text(cell)) if not is_blank(opinion)]
 
 
 def _offsets_from_start(text: str, term: str | None, start: int, end: int | None) -> RawAspect:

@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 from datasets import ClassLabel, Dataset
 
-from ..core.gold import gold_record, gold_terms, implicit_aspects, is_masked
+from ..core.gold import gold_record, gold_terms, is_masked
 from ..core.records import RECORD_KEYS, Record, RecordLike, Row, brief
 from ..core.sentences import encodable
 from ..core.training_policy import LabelKind
 from .aliases import Located, Source, Table
 from .columns import is_label_name, is_named
 from .files import FileFormatError, at_line, file_kind, numbered_lines, place
-from .flat_tables import is_flat_table, is_guarded, without_guards
 from .formats import choose_reader
 from .jsonl import read_jsonl
 from .label_kinds import table_subject
@@ -149,8 +148,6 @@ def _read_unchecked(source: Source, encoding: str | None, options: TableOptions)
 
     names, stream = read_rows(source, is_text, encoding, options.sheet)
     rows = list(stream)
-    if is_guarded(source) and is_flat_table(names or ()):
-        rows = [(line, without_guards(row)) for line, row in rows]
     if isinstance(source, Dataset):
         _name_class_labels(source, rows)
     return _records_from_rows(source, names, rows, options, is_jsonl=False)
@@ -199,13 +196,12 @@ def _assume_complete(source: Source, records: list[Record]) -> None:
     """Mark the records, in place, as complete for each kind of annotation that any of them has."""
     terms = [term for record in records for term in gold_terms(record).values()]
     aspects = [aspect for record in records for aspect in record["aspects"]]
-    implicit = [aspect for record in records for aspect in implicit_aspects(record)]
     has_categories = any(aspect.get("category") and aspect["sentiment"] for aspect in aspects)
     # A file that names the absent categories has not judged those that it leaves out.
     names_absent_categories = any(record["not_mentioned"] for record in records)
     has_annotation = {
-        "terms": bool(terms) or any(aspect["sentiment"] and not aspect.get("category") for aspect in implicit),
-        "opinions": any(term.opinions for term in terms) or any(aspect["opinions"] for aspect in implicit),
+        "terms": bool(terms),
+        "opinions": any(term.opinions for term in terms),
         "categories": has_categories and not names_absent_categories,
     }
     if complete := [annotation for annotation, is_present in has_annotation.items() if is_present]:

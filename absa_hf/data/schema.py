@@ -39,7 +39,6 @@ def features(labels: Iterable[str] = SENTIMENTS) -> Features:
             "complete": List(text),
             **verdict,
             "segments": List(segment),
-            "unsupported_language": text,
         }
     )
 

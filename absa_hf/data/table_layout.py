@@ -24,8 +24,6 @@ from ..core.training_policy import LabelKind
 from .aliases import Source
 from .cells import are_signed_sentiments, cell_text, is_blank, is_sentiment, read_sentiment, read_stars, stray_stars
 from .columns import ROLES, column_key, find_column, require_column
-from .evidence import OFFSET_COLUMNS
-from .flat_tables import is_flat_table
 
 DEFAULT_SCALE = (1.0, 5.0)
 """The scale of stars that is assumed where the ratings do not show one."""
@@ -36,8 +34,6 @@ UNRATED_STARS = (0, -1)
 _ASPECT_ROLES = {"term", "category", "start"}
 # Terms are words of their text, apart from typing mistakes. Categories such as "service" are so only now and then.
 _MIN_SHARE_OF_TERMS_IN_TEXT = 0.8
-# A column called "context" holds sentences of the texts, apart from mistakes, or else something of the user's own.
-_MIN_SHARE_OF_CONTEXTS_IN_TEXT = 0.5
 # A product's category is one per text, while a review often discusses several aspect categories.
 _MIN_TEXTS_PER_PRODUCT_CATEGORY = 0.9
 # A category's column may have one unreadable cell in this many, since people mistype.
@@ -69,8 +65,7 @@ class Layout:
     """What the columns of a labelled table mean."""
 
     roles: dict[str, str]
-    """The column for each of the `ROLES` that has one, for "aspect rating" (the stars of a row's aspect), and for the
-    "context" of an aspect with no term and its `OFFSET_COLUMNS`."""
+    """The column for each of the `ROLES` that has one, and for "aspect rating": the stars of a row's aspect."""
     categories: dict[str, str]
     """The category that each category column rates, such as `{"value_rating": "value"}`."""
     scale: Sequence[float] | None
@@ -107,10 +102,7 @@ def table_layout(
     """
     # Each step corrects `roles` in place, and relies on the corrections before it.
     roles = _roles_by_name(source, names, chosen)
-    term_column = roles.get("term")
     _drop_unusable_columns(roles, rows, chosen)
-    if term_column:
-        _assign_evidence(roles, term_column, names, rows)
     if _score_is_confidence(roles, chosen):
         del roles["rating"]
     if _terms_are_categories(roles, rows, chosen, about):
@@ -158,30 +150,6 @@ def _drop_unusable_columns(roles: dict[str, str], rows: Sequence[Row], chosen: C
         needs_numbers = role in ("start", "end", "ordinal")
         if not cells or (needs_numbers and not any(_as_number(cell) or cell_text(cell) == "0" for cell in cells)):
             del roles[role]
-
-
-def _assign_evidence(roles: dict[str, str], term_column: str, names: list[str], rows: Sequence[Row]) -> None:
-    """Find the columns that place an aspect with no term. Keep an empty term column if the rows are such opinions."""
-    unused = {column_key(name): name for name in _unused_columns(names, roles)}
-    evidence = {role: name for role in ("context", *OFFSET_COLUMNS) if (name := unused.get(column_key(role)))}
-    if "context" in evidence and not (is_flat_table(names) or _holds_sentences(rows, roles | evidence)):
-        del evidence["context"]
-
-    def is_implicit_opinion(row: Row) -> bool:
-        filled = {role for role, name in (roles | evidence).items() if not is_blank(row.get(name))}
-        is_bare_sentence = "context" in filled and filled.isdisjoint(_ASPECT_ROLES)
-        return "sentiment" in filled and ("opinion" in filled or is_bare_sentence)
-
-    if "term" not in roles and any(map(is_implicit_opinion, rows)):
-        roles["term"] = term_column
-    if "term" in roles or "category" in roles:
-        roles |= evidence
-
-
-def _holds_sentences(rows: Sequence[Row], roles: dict[str, str]) -> bool:
-    pairs = _text_cell_pairs(rows, roles, "context")
-    occurs = [sentence.lower() in text.lower() for text, sentence in pairs if text and sentence]
-    return bool(occurs) and sum(occurs) >= _MIN_SHARE_OF_CONTEXTS_IN_TEXT * len(occurs)
 
 
 def _score_is_confidence(roles: dict[str, str], chosen: ChosenColumns) -> bool:

@@ -15,16 +15,9 @@ type IndexedOutcome = tuple[int, Outcome]
 
 
 class Comparison:
-    """The outcomes of comparing predictions with their gold records, the `references`.
+    """The outcomes of comparing predictions with their gold records, the `references`."""
 
-    Args:
-        unsupported: The language of each text that the model did not read, and that therefore has no outcomes.
-    """
-
-    def __init__(
-        self, references: Sequence[Record], outcomes: Iterable[IndexedOutcome], unsupported: Iterable[str] = ()
-    ) -> None:
-        self.unsupported = Counter(unsupported)
+    def __init__(self, references: Sequence[Record], outcomes: Iterable[IndexedOutcome]) -> None:
         outcomes = list(outcomes)
         # If no prediction gives a kind of label, such as stars, then the model does not have it, and is not wrong.
         attempted = {

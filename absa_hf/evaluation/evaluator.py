@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from evaluate import Evaluator
 
-from ..checkpoints.loading import load_pipeline
+from ..checkpoints import DEFAULT_MODEL
+from ..checkpoints.loading import load_model
 from ..core.extractors import is_absa_model
 from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
@@ -21,7 +22,7 @@ from ..data.sources import opened
 from .comparison import interval
 from .scoring import compare_pipeline
 
-type ModelOrPipeline = AbsaPipeline | AbsaModel | str | Path | None
+type ModelOrPipeline = AbsaPipeline | AbsaModel | str | Path
 type Device = torch.device | str | int | None
 
 
@@ -40,7 +41,7 @@ class AbsaEvaluator(Evaluator):
 
     def compute(
         self,
-        model_or_pipeline: ModelOrPipeline = None,
+        model_or_pipeline: ModelOrPipeline = DEFAULT_MODEL,
         data: Source | str | None = None,
         subset: str | None = None,
         split: str | None = None,
@@ -54,8 +55,7 @@ class AbsaEvaluator(Evaluator):
         """Return the scores of `evaluate_model` and the time taken.
 
         Args:
-            model_or_pipeline: A pipeline, a model, a bundled name, a folder or a Hub id. By default it is
-                `pipeline("absa")`.
+            model_or_pipeline: A pipeline, a model, a bundled name, a folder or a Hub id.
             data: Anything that `read_records` takes, or a Hub dataset's id with its `subset` and `split`.
             strategy: With `bootstrap`, each value is a `score`, its `confidence_interval` and its `standard_error`.
             confidence_level: The share of the bootstrap's samples that lie in the interval.
@@ -85,8 +85,8 @@ class AbsaEvaluator(Evaluator):
     ) -> AbsaPipeline:
         """Return a pipeline as it is, or make one for a model or for a model's name."""
         given: Any = model_or_pipeline
-        if given is None or isinstance(given, str | Path):
-            return load_pipeline(None if given is None else str(given), device=device)
+        if isinstance(given, str | Path):
+            given = load_model(str(given))
         return AbsaPipeline(given, device=device) if is_absa_model(given) else given
 
     def predictions_processor(self, predictions: list[Record], *_: object) -> dict[str, list[Record]]:

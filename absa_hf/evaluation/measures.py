@@ -21,7 +21,6 @@ TASKS = {
     "term": Task("Terms", "term_", finds=True),
     "term_sentiment": Task("Term + sentiment", "term_sentiment_", finds=True),
     "triplet": Task("Triplets", "triplet_", finds=True),
-    "implicit_sentiment": Task("No term: sentiment", "implicit_sentiment_", finds=True),
     "category": Task("Categories", "category_", finds=True),
     "category_sentiment": Task("Category + sentiment", "category_sentiment_", finds=True),
     "given_category": Task("Rated categories", "category_"),

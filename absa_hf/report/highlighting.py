@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ..core.records import NO_TERM, Aspect, RecordLike, WordAttention, context_span, has_term, opinion_spans, span_of
-from ..core.words import Span
+from ..core.records import Aspect, RecordLike, Segment, WordAttention
 from .renderer import render
 
 type Mark = dict[str, Any]
-"""Offsets with a `sentiment`. Its `kind` is `segment`, `term`, `opinion`, or `evidence` of an aspect with no term."""
+"""A segment, an opinion or a term, with its offsets, its `sentiment`, and which of the three it is as `kind`."""
 
 
 class Html(str):
@@ -42,49 +41,31 @@ class _WeightedWord(NamedTuple):
 def highlight(record: RecordLike) -> Html:
     """Return a prediction as HTML for a notebook, with its terms, opinions and segments marked in the text.
 
-    An aspect with no term is marked at its opinion words or, if it has none, at its sentence.
-
     If the pipeline was called with `attention=True`, the words are also shaded by their weights for each aspect.
     """
     if not isinstance(record, Mapping) or "text" not in record:
         raise TypeError("`highlight` shows one record. Give it one of the pipeline's results.")
     text = record["text"]
     aspects = record.get("aspects") or []
-    marks = _marks(record, aspects)
+    marks = _marks(record.get("segments") or [], aspects)
     weighted = [(aspect, _weighted_words(text, aspect["attention"])) for aspect in aspects if aspect.get("attention")]
-    labels = sorted({label for item in (*marks, *aspects) if (label := item.get("sentiment"))})
+    labels = sorted({item["sentiment"] for item in (*marks, *aspects)} - {None})
+    # The marks show neither a category nor a term that has no offsets, so those are listed below the text.
+    listed = [aspect for aspect in aspects if aspect.get("category") or aspect.get("start") is None]
     runs = list(_runs(text, marks))
-    # The marks show neither a category nor an aspect that has no place or is covered, so those are listed below.
-    shown = {run.mark.get("aspect") for run in runs if run.mark and run.ends_mark}
-    listed = [
-        aspect
-        for index, aspect in enumerate(aspects)
-        if aspect.get("category") or not (span_of(aspect) or index in shown)
-    ]
-    values = {"runs": runs, "listed": listed, "weighted": weighted, "labels": labels, "no_term": NO_TERM}
-    return Html(render("highlight.html.jinja", record=record, **values))
+    return Html(
+        render("highlight.html.jinja", record=record, runs=runs, listed=listed, weighted=weighted, labels=labels)
+    )
 
 
-def _marks(record: RecordLike, aspects: Sequence[Aspect]) -> list[Mark]:
-    """Return the segments, the sentences, the opinions and the terms, in that order, as a later mark covers others."""
-    sentences, opinions, terms = [], [], []
-    for index, aspect in enumerate(aspects):
-        spans = opinion_spans(aspect)
-        if has_term(aspect):
-            opinions += [_mark("opinion", span, aspect) for span in spans]
-            if term := span_of(aspect):
-                terms.append(_mark("term", term, aspect))
-        elif spans:
-            opinions += [_mark("evidence", span, aspect) | {"aspect": index} for span in spans]
-        # A category that comes with a verdict on the whole text is rated on all of it, and has no sentence to mark.
-        elif (sentence := context_span(aspect)) and not (aspect.get("category") and record.get("sentiment")):
-            sentences.append(_mark("evidence", sentence, aspect) | {"aspect": index})
-    segments = [{**segment, "kind": "segment"} for segment in record.get("segments") or ()]
-    return [*segments, *sentences, *opinions, *terms]
-
-
-def _mark(kind: str, span: Span, aspect: Aspect) -> Mark:
-    return {"kind": kind, "start": span[0], "end": span[1], "sentiment": aspect.get("sentiment")}
+def _marks(segments: Sequence[Segment], aspects: Sequence[Aspect]) -> list[Mark]:
+    """Return the segments, the opinions and the terms, in that order, because a later mark covers an earlier one."""
+    marks: list[Mark] = [{**segment, "kind": "segment"} for segment in segments]
+    for aspect in aspects:
+        for opinion in aspect.get("opinions") or ():
+            marks.append({**opinion, "kind": "opinion", "sentiment": aspect["sentiment"]})
+    marks += [{**aspect, "kind": "term"} for aspect in aspects if aspect.get("start") is not None]
+    return marks
 
 
 def _runs(text: str, marks: Sequence[Mark]) -> Iterator[_Run]:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..core.inputs import as_list
-from ..core.records import NO_TERM
 from ..core.words import fold
 from .labels import MIXED, Labels
 from .quotes import Quote
@@ -17,8 +16,6 @@ from .topics import topic_names
 
 class Mentions:
     """What the reviews say, by topic. A mention's topic is its category if it has one, or else that of its term.
-
-    The tally has given the category `NO_TERM` to each mention that has neither.
 
     Args:
         merge: The user's topics, from a name to its terms. True has none, and False also keeps every term apart.
@@ -42,8 +39,6 @@ class Mentions:
             self._term_topics = {term: term for term in term_counts}
         else:
             self._term_topics = topic_names(term_counts, user_topics)
-        if NO_TERM not in user_topics:  # A review's own words are kept apart from the opinions that name no term.
-            self._term_topics |= {term: f'"{topic}"' for term, topic in self._term_topics.items() if topic == NO_TERM}
         self._category_topics = {fold(term): name for name, terms in user_topics.items() for term in terms}
         topics = [self._topic_of(category, term) for category, term, _ in tally.subjects.distinct]
         subjects["topic"] = pd.Categorical(topics)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.records import NO_TERM, Row
+from ..core.records import Row
 from .labels import MIXED
 from .renderer import render
 from .tables import ReportTables
@@ -29,7 +29,7 @@ def report_page(report: ReportTables, top: int, title: str) -> str:
     if top < 1:
         raise ValueError(f"A page on the top {top} topics would be empty. Give 1 or more.")
     all_topics = report.topics()
-    topics = report.top_topics(top).to_dict("records")
+    topics = all_topics.head(top).to_dict("records")
     names = [row["topic"] for row in topics]
     labels = [label for label in report.labels if all_topics[label].any()]
     values: dict[str, Any] = {
@@ -37,8 +37,6 @@ def report_page(report: ReportTables, top: int, title: str) -> str:
         "title": title,
         "topics": topics,
         "other_topics": len(all_topics) - len(topics),
-        "most_reviews": all_topics["reviews"].max(),
-        "no_term": NO_TERM if NO_TERM in names else None,
         "labels": labels,
         "bar_labels": _in_bar_order(labels),
         "complaint": report.complaint,
@@ -56,8 +54,7 @@ def report_page(report: ReportTables, top: int, title: str) -> str:
     if report.rating_column:
         ratings = report.ratings().dropna(subset="difference")
         values["ratings"] = ratings[ratings["topic"].isin(names)].to_dict("records")
-    compared = report.top_topics(min(top, MAX_COMPARED_TOPICS))["topic"].tolist()
-    values["comparisons"] = [_comparison(report, column, compared) for column in report.by]
+    values["comparisons"] = [_comparison(report, column, names[:MAX_COMPARED_TOPICS]) for column in report.by]
     return render("report.html.jinja", **values)
 
 

@@ -11,8 +11,7 @@ import pandas as pd
 from ..batch.flat import flat_records
 from ..core.records import RecordLike
 from ..data.columns import passed_through
-from ..data.files import FileFormatError
-from ..data.flat_tables import is_flat_table, is_guarded
+from ..data.files import FileFormatError, file_kind
 from ..data.rows import is_dataframe, read_rows
 
 type Table = pd.DataFrame | Iterable[RecordLike]
@@ -20,6 +19,9 @@ type Table = pd.DataFrame | Iterable[RecordLike]
 
 type Predictions = str | PathLike[str] | RecordLike | Table
 """The path of a file that `absa-hf predict` wrote, a single record, or many."""
+
+_FLAT_TABLE_COLUMNS = {"row", "text", "term", "category", "sentiment", "context"}
+"""A table that has these columns is taken for the flat table that `absa-hf predict` writes."""
 
 
 def read_predictions(source: Predictions, encoding: str | None = None) -> Iterator[RecordLike]:
@@ -31,8 +33,9 @@ def read_predictions(source: Predictions, encoding: str | None = None) -> Iterat
     if first is None:
         raise FileFormatError(source, None, "It holds no predictions. Give the output of `absa-hf predict`.")
     rows = chain([first], rows)
-    if is_flat_table(first):
-        return flat_records(rows, guarded=is_guarded(source))
+    if first.keys() >= _FLAT_TABLE_COLUMNS:
+        is_csv = isinstance(source, Path) and file_kind(source) in (".csv", ".tsv")
+        return flat_records(rows, guarded=is_csv)
     if not {"text", "aspects"} <= first.keys() or isinstance(first["aspects"], str):
         raise FileFormatError(source, None, "It holds no predictions. Run `absa-hf predict` on it first.")
     return rows

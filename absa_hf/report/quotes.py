@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..core.records import Offsets, has_term, opinion_spans, span_of
+from ..core.records import Offsets
 
 MAX_QUOTES = 3
 """The most examples that are given of one topic and sentiment."""
@@ -15,10 +15,7 @@ _MARGIN = 140  # The most characters that are quoted on each side of a term.
 
 
 class Quote(NamedTuple):
-    """A passage of a review, split around the `term` that is highlighted.
-
-    For an aspect with no term, its first opinion stands in that place. With neither, the passage is all in `after`.
-    """
+    """A passage of a review, split around the `term` that is highlighted. Without a term, it is all in `after`."""
 
     merit: float
     """The model's confidence, less a penalty for a passage that is very short or long."""
@@ -46,15 +43,16 @@ def offer_quote(
 
     Args:
         passage: The part of the text to quote, or None for all of it.
-        aspect: If it has a term with offsets, the quote highlights it. If it has no term, it highlights an opinion.
+        aspect: If it has a term with offsets, the quote highlights it.
     """
     start, end = (passage["start"], passage["end"]) if passage else (0, len(text))
     merit = confidence - abs(end - start - _IDEAL_LENGTH) / _CHARACTERS_PER_MERIT
     if len(best) == MAX_QUOTES and merit <= best[-1].merit:
         return
-    aspect = aspect or {}
-    marked = span_of(aspect) if has_term(aspect) else next(iter(opinion_spans(aspect)), None)
-    words = _excerpt(text, start, end, *marked or (start, start))
+    if aspect is None or aspect.get("start") is None:
+        words = _excerpt(text, start, end, term_start=start, term_end=start)
+    else:
+        words = _excerpt(text, start, end, aspect["start"], aspect["end"])
     if all(quote.words != words for quote in best):
         best.append(Quote(merit, review, *words))
         best.sort(key=lambda quote: -quote.merit)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from ..core.inputs import as_list
-from ..core.unsupported_languages import unsupported_note
 from .columns import ColumnNames, cell_cleaner, find_columns, read_columns
 from .mentions import Mentions
 from .page import report_page
@@ -54,10 +53,6 @@ class Report(ReportTables):
         tally.add_all(records, progress)
 
         notes: list[str] = []
-        if tally.unsupported:
-            notes.append(unsupported_note(tally.unsupported, "left out of the report until predicted again"))
-            if not tally.review_count:
-                raise ValueError(f"There is nothing to report. {notes[0]}")
         found = find_columns(tally, requested, predictions, notes)
         mentions = Mentions(tally, merge, as_list(complaint or ()))
         notes += mentions.labels.notes

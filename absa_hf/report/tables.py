@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..core.records import NO_TERM
 from .columns import ReviewColumns
 from .dates import periods_of
 from .mentions import Mentions
@@ -45,17 +44,8 @@ class ReportTables:
         self.notes = notes
 
     def topics(self) -> pd.DataFrame:
-        """Return each topic, most mentioned first: its `reviews`, and each sentiment's count, share and interval.
-
-        The opinions that name no term come last however many they are, since they are not about one thing.
-        """
-        table = self._shares().sort_values(["reviews", "topic"], ascending=[False, True])
-        return table.sort_values("topic", key=lambda topics: topics == NO_TERM, kind="stable", ignore_index=True)
-
-    def top_topics(self, count: int) -> pd.DataFrame:
-        """Return the first `count` rows of `topics`, and besides them that of the opinions that name no term."""
-        table = self.topics()
-        return table[(table.index < count) | (table["topic"] == NO_TERM)].reset_index(drop=True)
+        """Return each topic, most mentioned first: its `reviews`, and each sentiment's count, share and interval."""
+        return self._shares().sort_values(["reviews", "topic"], ascending=[False, True], ignore_index=True)
 
     def groups(self, column: str | None = None) -> pd.DataFrame:
         """Return the figures of `topics` for each value of a `by` column, by default the first."""
@@ -155,8 +145,7 @@ class ReportTables:
     def quotes(self, topics: Iterable[str] | None = None) -> pd.DataFrame:
         """Return up to three confident examples of each sentiment, for these `topics` or for all.
 
-        A row has the `review`'s number, counted from 1, the `term`, and the words `before` and `after` it. For an
-        opinion that names no term, `term` holds its opinion words.
+        A row has the `review`'s number, counted from 1, the `term`, and the words `before` and `after` it.
         """
         wanted = None if topics is None else set(topics)
         rows = [

@@ -1,7 +1,7 @@
 """One pass over the predictions, which keeps a few integers for each mention so that millions fit in memory."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import count
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..core.records import NO_TERM, RECORD_KEYS, RecordLike, has_term
+from ..core.records import RECORD_KEYS, RecordLike
 from .quotes import Quote, offer_quote
 
 WHOLE_REVIEW = "(whole review)"
@@ -51,7 +51,6 @@ class Tally:
         cleaner_for: Returns the `Cleaner` for a key of the records, or None if the report does not need that column.
 
     Attributes:
-        unsupported: The number of records in each language that the model did not read. They count as no review.
         input_keys: The keys of the records that come from the input and not from the model, in order of appearance.
         columns: For those of them that are needed, each review's cleaned cell.
         subjects: The subject of each mention.
@@ -65,8 +64,6 @@ class Tally:
 
     def __init__(self, cleaner_for: Callable[[str], Cleaner | None]) -> None:
         self.review_count = 0
-        self.unsupported: Counter[str] = Counter()
-        self._record_number = 0  # It counts those records too, so that a quote names its row of the input.
         self.input_keys: list[str] = []
         self.columns: dict[str, CodedColumn[str | None]] = {}
         self.subjects: CodedColumn[Subject] = CodedColumn()
@@ -91,10 +88,6 @@ class Tally:
                 ) from None
 
     def _add_record(self, record: RecordLike) -> None:
-        self._record_number += 1
-        if isinstance(language := record.get("unsupported_language"), str):  # pandas fills the gaps with NaN
-            self.unsupported[language] += 1
-            return
         text = record["text"]
         if not self._seen_keys.issuperset(record.keys()):
             self._add_new_keys(record)
@@ -120,14 +113,8 @@ class Tally:
 
     def _add_aspect(self, text: str, aspect: Mapping[str, Any], has_overall_verdict: bool) -> None:
         category, term, sentiment = aspect.get("category"), aspect.get("term"), aspect.get("sentiment")
-        if sentiment is None:
+        if sentiment is None or not (category or term):
             return
-        if has_overall_verdict and category and not term:
-            self.rates_everything = True
-        if not (category or has_term(aspect)):
-            category = NO_TERM
-        elif not (category or term):  # A labelled record may give a term by its offsets alone.
-            term = text[aspect["start"] : aspect["end"]]
         subject = (category, term.lower() if term else term, sentiment)
         mention = len(self.mention_reviews)
         self.subjects.append(subject)
@@ -135,15 +122,17 @@ class Tally:
         for opinion in aspect.get("opinions") or ():
             self.opinions.append(opinion["text"].lower())
             self.opinion_mentions.append(mention)
+        if has_overall_verdict and not term:
+            self.rates_everything = True
         confidence = aspect.get("score") or 0.0
-        offer_quote(self.quotes[subject], self._record_number, text, confidence, aspect.get("context"), aspect)
+        offer_quote(self.quotes[subject], self.review_count + 1, text, confidence, aspect.get("context"), aspect)
 
     def _add_overall_verdict(self, text: str, record: RecordLike) -> None:
         """Count the verdict as a mention. Its quotes are the record's segments if it has any, or else its text."""
         subject = (WHOLE_REVIEW, None, record["sentiment"])
         self.subjects.append(subject)
         self.mention_reviews.append(self.review_count)
-        number = self._record_number
+        number = self.review_count + 1
         if not record.get("segments"):
             offer_quote(self.quotes[subject], number, text, record.get("score") or 0.0, passage=None)
             return

@@ -10,7 +10,6 @@ from ..core.configuration_absa import AbsaConfig
 from ..core.gold import gold_record
 from ..core.modeling_absa import AbsaModel
 from ..core.records import RecordLike
-from ..core.training_languages import language_settings
 from ..core.training_policy import Axis
 from ..core.words import fold
 
@@ -19,13 +18,11 @@ def adapt[Model: AbsaModel](model: Model, records: Iterable[RecordLike], **setti
     """Return a copy of a trained model, ready to train further, whose labels and categories are those of `records`.
 
     A label or a category that the model has already keeps its weights, and a new one gets fresh ones. If the records
-    name no new category, the model keeps all of its own. It keeps its languages too, and gains those of the records.
-    `settings` change the configuration.
+    name no new category, the model keeps all of its own. `settings` change the configuration.
     """
     gold = [gold_record(record) for record in records]
     policy, old_config = model.training_policy, model.config
     old_config.check_setting_names(settings)
-    settings = language_settings(gold, settings, old_config) | settings
     settings = policy.adapted_settings(old_config, policy.settings_for(gold)) | settings
 
     old_values = vars(copy.deepcopy(old_config))
@@ -33,7 +30,7 @@ def adapt[Model: AbsaModel](model: Model, records: Iterable[RecordLike], **setti
     kept_settings.update(id2label=None, label2id=None)
     new_config = type(old_config)(**kept_settings | settings)
     adapted = type(model)(new_config)
-    adapted.tokenizer, adapted.encoder_revision = model.tokenizer, model.encoder_revision
+    adapted.tokenizer = model.tokenizer
 
     new_names, old_names = _axis_names(new_config), _axis_names(old_config)
     new_weights, named_axes = adapted.state_dict(), policy.named_axes(old_config)

@@ -43,7 +43,7 @@ def parse_setting(assignment: str) -> tuple[str, Any]:
     if not equals:
         raise ValueError(f"{assignment!r} has no value. Write it like hops=2.")
     name = name.replace("-", "_")
-    if name in ("categories", "languages") and not value.startswith("["):
+    if name == "categories" and not value.startswith("["):
         return name, split_commas(value)
     try:
         parsed = json.loads(value.lower() if value in ("True", "False") else value)

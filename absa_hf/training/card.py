@@ -17,7 +17,6 @@ SCORE_TITLES = {
     "term_f1": "Term F1",
     "term_sentiment_f1": "Term + sentiment F1",
     "triplet_f1": "Triplet F1",
-    "implicit_sentiment_f1": "No-term sentiment F1",
     "category_f1": "Category F1",
     "category_sentiment_f1": "Category + sentiment F1",
     "overall_accuracy": "Overall accuracy",
@@ -103,7 +102,7 @@ def _card_data(
     ]
     usual: dict[str, Any] = {
         "base_model": config.encoder_name,
-        "language": list(config.languages) or config.language,
+        "language": config.language,
         "library_name": "transformers",
         "datasets": [_as_hub_id(dataset) for dataset in datasets] or None,
         "eval_results": results or None,

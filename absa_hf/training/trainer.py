@@ -21,7 +21,6 @@ from ..core.modeling_absa import AbsaModel
 from ..core.pipeline_absa import AbsaPipeline
 from ..core.questions import gold_question
 from ..core.records import RecordLike
-from ..core.training_languages import missing_languages
 from ..data.aliases import Table
 from ..data.joining import joined_passages
 from ..data.reading import as_records
@@ -88,7 +87,6 @@ class AbsaTrainer(Trainer):
                 if model.has_fitted_statistics:  # They were counted with the records that are now held out.
                     model.fit_statistics([gold_record(record) for record in train])
             self.run_details["records"] = len(train)
-            _warn_of_missing_languages(model, train)
             if join_sentences and model.training_policy.joins_sentences:
                 records = [gold_record(record) for record in train]
                 train = records + joined_passages(records)
@@ -133,8 +131,7 @@ class AbsaTrainer(Trainer):
         rows: Any = test_dataset
         if is_dataframe(rows):
             rows = rows.to_dict("records")
-        absa = AbsaPipeline(model, device=model.device, check_language=False)
-        predictions: Any = absa([self._pipeline_input(row) for row in rows])
+        predictions: Any = AbsaPipeline(model, device=model.device)([self._pipeline_input(row) for row in rows])
         try:
             records = _as_records(test_dataset, model)
         except ValueError as error:  # A table of texts alone has no labels to read.
@@ -250,16 +247,6 @@ def _default_learning_rates(model: AbsaModel, args: TrainingArguments) -> dict[s
         heads = [name for name, _ in model.named_children() if name != "encoder"]
         rates = dict.fromkeys(heads, args.learning_rate / LORA_RATE_FACTOR)
     return rates | dict(model.training_policy.learning_rates)
-
-
-def _warn_of_missing_languages(model: AbsaModel, train: Iterable[RecordLike]) -> None:
-    """Say if the model will learn from texts that its pipeline would then refuse to read."""
-    languages = model.config.languages
-    if languages and (missing := missing_languages(list(train), languages)):
-        logger.warning(
-            f"The training records have texts in {', '.join(missing)}, and the model's `languages` are {languages}, so "
-            f"its pipeline will not read those. To add them, set `model.config.languages = {languages + missing}`."
-        )
 
 
 def _as_records(data: LabelledData, model: AbsaModel) -> Any:

@@ -81,8 +81,6 @@ def _log_assumptions(model: AbsaModel, train: Sequence[Record]) -> None:
         logger.warning(sentence)
     if categories := model.config.known_categories:
         logger.warning(f"Categories: {', '.join(map(repr, categories))}.")
-    if languages := model.config.languages:
-        logger.warning(f"Languages: {', '.join(languages)}. To name others, pass --set languages=en,de.")
 
 
 def _name_sources(trainer: AbsaTrainer, start: ModelArguments, data: DataArguments) -> None:

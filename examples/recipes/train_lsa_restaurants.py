@@ -12,8 +12,7 @@ import json
 import random
 from pathlib import Path
 
-from general.english_sets import english_sets
-from general.mix import held_out_texts
+from english_mix import load_mix
 from recipe import last_checkpoint
 from transformers import AutoModel, TrainingArguments, pipeline, set_seed
 
@@ -21,11 +20,12 @@ from absa_hf import AbsaTrainer, LsaModel, bundled, evaluate_model
 from absa_hf.core.gold import gold_terms
 from absa_hf.core.sentences import sentence_spans
 from absa_hf.data.reading import read_file
-from absa_hf.data.splits import text_key
+from absa_hf.data.splits import without_texts
 from absa_hf.training.arguments import DEFAULT_ENCODER
 from absa_hf.training.delta import resume_delta, save_delta
 from absa_hf.training.hyperparameters import default_arguments
 
+TEST = "semeval2014/Restaurants_Test_Gold.xml"
 MAMS_SENTENCES, YELP_REVIEWS = 900, 3000
 
 
@@ -34,7 +34,7 @@ def model_labelled(data: Path, teacher: Path) -> list[dict]:
     reviews = random.sample(read_file(data / "yelp/train.jsonl.gz"), YELP_REVIEWS)
     texts = [review["text"][slice(*span)] for review in reviews for span in sentence_spans(review["text"], "en")]
     answers = pipeline("absa", model=str(teacher))([text for text in texts if 30 < len(text) < 160])
-    return [answer for answer in answers if sum(bool(aspect["term"]) for aspect in answer["aspects"]) > 1]
+    return [answer for answer in answers if len(answer["aspects"]) > 1]
 
 
 def main() -> None:
@@ -47,14 +47,13 @@ def main() -> None:
     options = parser.parse_args()
 
     set_seed(0)
-    sources, dev_sets = english_sets(options.data)
-    dev = dev_sets["terms"]["restaurants"]
-    records = [record for record in sources["semeval-2014 restaurants"].records if gold_terms(record)] * options.rounds
+    sources, dev = load_mix(options.data)
+    records = [record for record in sources["restaurants"].records if gold_terms(record)] * options.rounds
     records += random.choices(sources["mams"].records, k=MAMS_SENTENCES * options.rounds)
-    records += model_labelled(options.data, options.start)
-    held_out = held_out_texts(options.data, [dev])
-    records = [record for record in records if text_key(record["text"]) not in held_out]
-    model = LsaModel.from_encoder(DEFAULT_ENCODER, weighting="cdm", alpha=0, dropout=0.1, languages=["en"])
+    records += without_texts(
+        model_labelled(options.data, options.start), dev["restaurants"] + read_file(options.data / TEST)
+    )
+    model = LsaModel.from_encoder(DEFAULT_ENCODER, weighting="cdm", alpha=0, dropout=0.1)
     resume_delta(model, options.start)
 
     arguments = default_arguments(model, len(records)) | {"num_train_epochs": 1, "eval_steps": 0.2, "save_steps": 0.2}
@@ -62,11 +61,11 @@ def main() -> None:
     args = TrainingArguments(str(options.out), metric_for_best_model="accuracy", **arguments)
     rates = {name: 3e-4 for name, _ in model.named_children() if name != "encoder"}
     rates |= model.training_policy.learning_rates
-    trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev, learning_rates=rates)
+    trainer = AbsaTrainer(model, args, train_dataset=records, eval_dataset=dev["restaurants"], learning_rates=rates)
     trainer.train(resume_from_checkpoint=last_checkpoint(options.out))
     save_delta(model, options.out / "lsa-restaurants")
     for name, folder in [("lsa-restaurants", options.out / "lsa-restaurants"), ("en-small", options.start)]:
-        print("dev", name, json.dumps(evaluate_model(AutoModel.from_pretrained(folder), dev)))
+        print("dev", name, json.dumps(evaluate_model(AutoModel.from_pretrained(folder), dev["restaurants"])))
 
 
 if __name__ == "__main__":

@@ -13,13 +13,12 @@ import time
 from pathlib import Path
 
 import torch
-from general.concepts import CONCEPTS
-from general.english_sets import named
+from concepts import CONCEPTS
+from english_mix import read_named
 from recipe import show
 from transformers import pipeline
 
 from absa_hf import bundled, score
-from absa_hf.data.reading import read_file
 from absa_hf.evaluation.scoring import compare
 
 NAMES = list(CONCEPTS["courses"].values())
@@ -73,7 +72,7 @@ def main() -> None:
     options = parser.parse_args()
 
     tuning, gold = (
-        random.Random(0).sample(named(read_file(options.data / f"oats/coursera/quads/{split}.txt"), "courses"), count)
+        random.Random(0).sample(read_named(options.data, f"oats/coursera/quads/{split}.txt", "courses"), count)
         for split, count in [("train", TUNING), ("dev", SCORED)]
     )
     tuning, gold = (sorted(split, key=lambda record: len(record["text"])) for split in (tuning, gold))  # less padding

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from ...core.categories import gold_categories
-from ...core.gold import agreed_sentiment, gold_record, gold_terms
+from ...core.gold import gold_record, gold_terms
 from ...core.hooks import hooks
 from ...core.pipeline_absa import AbsaPipeline
 from ...core.questions import gold_question, labelled_categories
@@ -47,7 +47,7 @@ def calibrate(model: JointModel, records: Iterable[RecordLike]) -> dict[str, flo
     config, previous_temperatures = model.config, model.config.temperatures
     try:
         config.temperatures = {}
-        found = judgements(AbsaPipeline(model, device=model.device, check_language=False), records)
+        found = judgements(AbsaPipeline(model, device=model.device), records)
     finally:
         config.temperatures = previous_temperatures
 
@@ -67,9 +67,7 @@ def judgements(absa: AbsaPipeline, records: Iterable[RecordLike]) -> dict[str, l
     if "terms" in processor.supported_inputs:
         found["term_sentiment"] = _term_sentiment_judgements(absa, gold)
     if processor.finds_terms:
-        with_all_terms = [record for record in gold if "terms" in record["complete"]]
-        found["term"] = _term_judgements(absa, with_all_terms)
-        found["implicit_sentiment"] = _implicit_sentiment_judgements(absa, with_all_terms)
+        found["term"] = _term_judgements(absa, [record for record in gold if "terms" in record["complete"]])
     if processor.has_open_categories:
         found["category"], found["category_sentiment"] = _category_judgements(absa, gold)
     return {name: answers for name, answers in found.items() if answers}
@@ -97,19 +95,7 @@ def _term_judgements(absa: AbsaPipeline, gold: Sequence[Record]) -> list[Judgeme
     answers = absa([record["text"] for record in gold], threshold=_CANDIDATE_THRESHOLD)
     for record, answer in zip(gold, answers, strict=True):
         terms = gold_terms(record)
-        found_terms = [aspect for aspect in answer["aspects"] if aspect["term"] is not None]
-        found += [_detection_judgement(aspect, span_of(aspect) in terms) for aspect in found_terms]
-    return found
-
-
-def _implicit_sentiment_judgements(absa: AbsaPipeline, gold: Sequence[Record]) -> list[Judgement]:
-    """Check the opinions that name no term, in the texts that have only such opinions, and of one sentiment."""
-    checkable = [record for record in gold if {aspect["term"] for aspect in record["aspects"]} == {None}]
-    found = []
-    for record, answer in zip(checkable, absa([record["text"] for record in checkable]), strict=True):
-        for aspect in answer["aspects"]:
-            if aspect["term"] is None:
-                found += _sentiment_judgements(aspect, agreed_sentiment(record["aspects"]))
+        found += [_detection_judgement(aspect, span_of(aspect) in terms) for aspect in answer["aspects"]]
     return found
 
 

@@ -9,15 +9,12 @@ from transformers import initialization
 
 from ...core.category_layers import pool_sentiments
 from ...core.layers import group_rows, masked_softmax
-from ...core.terms import signed_offsets, span_means
 
 _VIEWS = 3
 _DECISIONS = 3
 _SIMILARITY_SCALE = 10
 """Cosines differ too little to serve as logits, so their weighted sum is multiplied by this."""
 _MASKED_LOGIT = -1e4
-_MAX_EVIDENCE = 50
-"""Log odds are kept within plus and minus this, so that their exponentials stay within the range of fp32."""
 
 
 class CategoryLogits(NamedTuple):
@@ -28,9 +25,7 @@ class CategoryLogits(NamedTuple):
     sentiment: torch.Tensor
     """With what sentiment, `(batch, categories, num_labels)`."""
     links: torch.Tensor
-    """Whether each token is part of a term or an opinion of each category, `(batch, seq, categories)`."""
-    evidence: torch.Tensor
-    """Each token's part in `detection`, as log odds, `(batch, seq, categories)`."""
+    """Whether each token is part of a term of each category, `(batch, seq, categories)`."""
 
 
 class CategoryReader(nn.Module):
@@ -79,27 +74,13 @@ class CategoryReader(nn.Module):
 
         detection = evidence.masked_fill(~mask[..., None], _MASKED_LOGIT).logsumexp(dim=1)
         weights = masked_softmax(focus, mask[..., None], dim=1).mT  # (batch, categories, seq)
-        return CategoryLogits(detection, weights @ self.classifier(tokens).float(), links, evidence)
+        return CategoryLogits(detection, weights @ self.classifier(tokens).float(), links)
 
 
 def _cosines(tokens: torch.Tensor, categories: torch.Tensor) -> torch.Tensor:
     """Return the cosine of each token `(batch, seq, size)` with each category `(categories, size)`."""
     # Dividing the products by the tokens' norms is cheaper than normalising the tokens, which have more channels.
     return tokens @ functional.normalize(categories, dim=-1).T / tokens.norm(dim=-1, keepdim=True).clamp(min=1e-12)
-
-
-def pool_links(links: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
-    """Average the tokens' `links` over each of the `spans` `(spans, 3)`, to `(spans, categories)`."""
-    rows, firsts, ends = spans.unbind(dim=1)
-    return span_means(links, rows, signed_offsets(firsts, ends, links.shape[1]))
-
-
-def pool_sentences(evidence: torch.Tensor, sentences: torch.Tensor) -> torch.Tensor:
-    """Return whether each of the `sentences` `(sentences, 3)` discusses each category: its tokens' summed odds."""
-    rows, firsts, ends = sentences.unbind(dim=1)
-    odds = evidence.float().clamp(-_MAX_EVIDENCE, _MAX_EVIDENCE).exp()
-    mean_odds = span_means(odds, rows, signed_offsets(firsts, ends, evidence.shape[1]))
-    return (mean_odds * (ends - firsts)[:, None]).log()
 
 
 def pool_passages(

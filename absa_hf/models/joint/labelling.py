@@ -13,11 +13,10 @@ from ...core.gold import GoldTerm, gold_terms, masked_spans
 from ...core.layers import IGNORE
 from ...core.passages import Passage
 from ...core.records import Record, span_of
-from ...core.tensors import Tensors, padded
+from ...core.tensors import Tensors
 from ...core.words import Span, fold
 from .category_texts import category_tensors, category_text
 from .configuration_joint import JointConfig
-from .implicit_labelling import ImplicitLabels, Stretch
 from .tagging import BEGIN, tag_labels
 
 
@@ -76,50 +75,30 @@ def tag_tensors(batch: Sequence[LabelledPassage], inputs: Tensors) -> Tensors:
     return {"term_tags": torch.from_numpy(term_tags), "opinion_tags": torch.from_numpy(opinion_tags)}
 
 
-def implicit_tensors(batch: Sequence[ImplicitLabels], inputs: Tensors) -> Tensors:
-    """Return the `sentence_spans` and the targets for opinions that name no term, padded like the `inputs`."""
-    tags = np.full((*inputs["input_ids"].shape, 2), IGNORE, np.int8)
-    for row, labelled in enumerate(batch):
-        tags[row, 1 : len(labelled.tags) + 1] = labelled.tags
-    stretches = [stretch for labelled in batch for stretch in labelled.stretches]
-    spans = [[stretch.tokens for stretch in labelled.stretches] for labelled in batch]
-    return {
-        "sentence_spans": padded(spans or [[]], 0, trailing=(2,)),
-        "implicit_tags": torch.from_numpy(tags),
-        "implicit_detection_labels": torch.tensor([stretch.has_opinion for stretch in stretches], dtype=torch.long),
-        "implicit_labels": torch.tensor([stretch.sentiment for stretch in stretches], dtype=torch.long),
-    }
-
-
-def batch_category_names(records: Sequence[Record], config: JointConfig) -> list[str]:
-    """Return the categories that any record of a batch labels, in the order of the `category_labels`."""
-    records = [_with_absent_categories(record, config.categories) for record in records]
-    return list({fold(name): name for record in records for name in _labelled_names(record)}.values())
-
-
 def category_targets(
-    records: Sequence[Record],
-    stretches: Sequence[Sequence[Stretch]] | None,
-    tokenizer: PreTrainedTokenizerBase,
-    config: JointConfig,
+    records: Sequence[Record], passage_counts: Sequence[int], tokenizer: PreTrainedTokenizerBase, config: JointConfig
 ) -> Tensors:
-    """Return the category fields of `JointTargets`. `stretches` are those of each record, if the batch has any."""
-    names = batch_category_names(records, config)
+    """Return the category fields of `JointTargets`, for all the categories that any record of the batch labels."""
+    records = [_with_absent_categories(record, config.categories) for record in records]
+    names = list({fold(name): name for record in records for name in _labelled_names(record)}.values())
     if not names:
         return {}
-    records = [_with_absent_categories(record, config.categories) for record in records]
     labels = category_labels(records, names, config.labels)  # (records, categories)
+
+    link_labels = []
+    for record, record_labels in zip(records, labels.tolist(), strict=True):
+        label_by_name = dict(zip(map(fold, names), record_labels, strict=True))
+        for term_categories in _categories_of_terms(record):
+            link_labels.append([_link_label(name, label, term_categories) for name, label in label_by_name.items()])
+
     category_ids, category_mask = category_tensors([category_text(name) for name in names], tokenizer)
-    targets = {
+    return {
         "category_ids": category_ids,
         "category_mask": category_mask,
         "category_labels": labels,
-        "link_labels": _link_labels([_categories_of_terms(record) for record in records], names, labels),
+        "passage_counts": torch.tensor(passage_counts),
+        "link_labels": torch.tensor(link_labels, dtype=torch.long).view(len(link_labels), len(names)),
     }
-    if stretches is not None:
-        categories = [[stretch.categories for stretch in record_stretches] for record_stretches in stretches]
-        targets["implicit_link_labels"] = _link_labels(categories, names, labels)
-    return targets
 
 
 def _with_absent_categories(record: Record, training_categories: Sequence[str]) -> Record:
@@ -150,26 +129,10 @@ def _categories_of_terms(record: Record) -> list[set[str]]:
     return list(categories.values())
 
 
-def _link_labels(
-    categories: Sequence[Sequence[Collection[str] | None]], names: Sequence[str], labels: torch.Tensor
-) -> torch.Tensor:
-    """Return whether each span belongs to each category, as 1, 0 or `IGNORE`, `(spans, categories)`.
-
-    Args:
-        categories: For each record, the folded names of each span's categories, or None if it is to get no labels.
-        names: The categories of the batch.
-        labels: The records' `category_labels`.
-    """
-    columns = {fold(name): column for column, name in enumerate(names)}
-    rows = []
-    for record_spans, record_labels in zip(categories, labels.numpy(), strict=True):
-        for span_categories in record_spans:
-            row = np.full(len(names), IGNORE)
-            if span_categories:
-                row[record_labels != IGNORE] = 0
-                row[[columns[name] for name in span_categories]] = 1
-            elif span_categories is not None:
-                # A span that was given no category may still belong to one that the record discusses.
-                row[record_labels == ABSENT] = 0
-            rows.append(row)
-    return torch.from_numpy(np.array(rows, np.int64).reshape(len(rows), len(names)))
+def _link_label(name: str, category_label: int, term_categories: Collection[str]) -> int:
+    """Return whether a term belongs to a category, as 1, 0 or `IGNORE`, given the record's label for the category."""
+    if category_label == IGNORE:
+        return IGNORE
+    if not term_categories and category_label != ABSENT:
+        return IGNORE  # A term that was given no category may still belong to one that the record discusses.
+    return int(name in term_categories)

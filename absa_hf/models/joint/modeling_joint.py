@@ -8,18 +8,17 @@ from torch import nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from ...core.batching import map_by_length, token_budget
+from ...core.batching import map_by_length
 from ...core.layers import boolean_mask
 from ...core.modeling_absa import AbsaModel
 from ...core.passages import WORD_END, WORD_START
 from ...core.runtimes import onednn_linear
 from ...core.tensors import Tensors
-from ...core.terms import TermOutput, flatten_spans, term_output_fields
+from ...core.terms import TermOutput, flatten_spans, signed_offsets, span_means, term_output_fields
 from .card_joint import CATEGORIES_ONLY_CARD, JOINT_CARD
-from .category_reader import CategoryLogits, CategoryReader, pool_links, pool_sentences
+from .category_reader import CategoryReader
 from .category_texts import category_tensors
 from .configuration_joint import JointConfig
-from .implicit_reader import ImplicitReader
 from .processing_joint import JointProcessor
 from .tagging import SpanTagger, best_spans
 from .targets import JointTargets
@@ -29,7 +28,7 @@ from .training_joint import JointPolicy
 
 _MAX_CACHED_CATEGORIES = 10_000
 _CATEGORY_BATCH_TOKENS = 200
-"""Most category texts have a few tokens, and some have long descriptions. On a CPU, small batches keep them apart."""
+"""Most category texts have a few tokens, and a few have long descriptions. Small batches keep those two apart."""
 
 
 @dataclass
@@ -45,12 +44,6 @@ class JointOutput(TermOutput):
         category_detection_logits: Given categories, whether each passage discusses each, `(batch, categories)`.
         category_logits: With what sentiment, `(batch, categories, num_labels)`.
         tie_logits: Whether each term is linked to each category, that is, belongs to it, `(terms, categories)`.
-        sentence_category_logits: Whether each given sentence discusses each category, `(sentences, categories)`.
-        implicit_spans: The words that may be an opinion with no term, laid out like `term_spans`. These and the given
-            sentences are the stretches of the next three fields: first the sentences in order, then these.
-        implicit_scores: The probability that a sentence holds an opinion, or that words are one, `(stretches,)`.
-        implicit_logits: Its sentiment, `(stretches, num_labels)`.
-        implicit_link_logits: Whether it is linked to each category, `(stretches, categories)`.
     """
 
     term_spans: torch.Tensor | None = None
@@ -60,11 +53,6 @@ class JointOutput(TermOutput):
     category_detection_logits: torch.Tensor | None = None
     category_logits: torch.Tensor | None = None
     tie_logits: torch.Tensor | None = None
-    sentence_category_logits: torch.Tensor | None = None
-    implicit_spans: torch.Tensor | None = None
-    implicit_scores: torch.Tensor | None = None
-    implicit_logits: torch.Tensor | None = None
-    implicit_link_logits: torch.Tensor | None = None
 
 
 class JointModel(AbsaModel):
@@ -91,8 +79,6 @@ class JointModel(AbsaModel):
             nn.Linear(hidden_size, config.head_size), nn.GELU(), SpanTagger(config.head_size)
         )
         self.reader = TermReader(hidden_size, config)
-        if config.finds_implicit_opinions:
-            self.implicit_reader = ImplicitReader(hidden_size, config.head_size, len(config.labels))
         if config.finds_categories:
             self.category_reader = CategoryReader(hidden_size, 2 * config.head_size, len(config.labels))
         if not config.judges_terms:
@@ -117,7 +103,6 @@ class JointModel(AbsaModel):
         category_vectors: torch.Tensor | None = None,
         threshold: torch.Tensor | None = None,
         num_items_in_batch: torch.Tensor | int | None = None,
-        sentence_spans: torch.Tensor | None = None,
         **training_targets: torch.Tensor,
     ) -> JointOutput:
         """Run a batch of passages. `encode` makes these arguments, and a tokenizer's output will also do.
@@ -133,8 +118,6 @@ class JointModel(AbsaModel):
             category_vectors: The categories to judge, from `encode_categories`, `(categories, width)`.
             threshold: One number that takes the place of the configuration's `term_threshold`.
             num_items_in_batch: The number of `labels` that the loss is divided by, under gradient accumulation.
-            sentence_spans: The sentences of each row, laid out like `term_spans`. Without them, no opinion that names
-                no term is looked for. In training, the words of such opinions follow the sentences.
             training_targets: The other labels, which `JointTargets` describes.
         """
         if not torch.is_tensor(input_ids):
@@ -153,28 +136,20 @@ class JointModel(AbsaModel):
         states = self.dropout(self.run_encoder(input_ids, mask))  # (batch, seq, hidden)
         term_logits = self.term_tagger(states)  # (batch, seq, 2)
         is_given, given_terms = flatten_spans(term_spans)
-        search_edges = word_edges * search[:, None]
-        found_terms, found_scores = self._find_terms(term_logits, search_edges, threshold)
+        found_terms, found_scores = self._find_terms(term_logits, word_edges * search[:, None], threshold)
         terms = torch.cat([given_terms, found_terms])  # (terms, 3)
         detection_scores = torch.cat([found_scores.new_ones(len(given_terms)), found_scores])
         logits, opinion_logits = self.reader(states, mask, terms)
 
-        sentences = None if sentence_spans is None else flatten_spans(sentence_spans)[1]  # (sentences, 3)
-        implicit, stretches, implicit_loss = self._read_implicit(states, sentences, search_edges, targets)
-
         if targets.category_ids is not None and targets.category_mask is not None:
             category_vectors = self.encode_categories(targets.category_ids, targets.category_mask)
-        categories: Tensors = {}
-        if category_vectors is not None:
-            with onednn_linear(self):
-                by_token = self.category_reader(self.get_input_embeddings()(input_ids), states, mask, category_vectors)
-            categories = _category_fields(by_token, terms, sentences, stretches)
+        categories = self._judge_categories(input_ids, states, mask, terms, category_vectors)
 
-        extra_loss = targets.summed_loss(term_logits, opinion_logits, is_given, categories) + implicit_loss
+        extra_loss = targets.summed_loss(term_logits, opinion_logits, is_given, categories)
         fields = term_output_fields(logits, labels, targets.term_counts, num_items_in_batch, extra_loss)
         if labels is None:
             fields |= self._find_opinions(opinion_logits, word_edges[terms[:, 0]])
-        return JointOutput(**fields, **categories, **implicit, term_spans=terms, detection_scores=detection_scores)
+        return JointOutput(**fields, **categories, term_spans=terms, detection_scores=detection_scores)
 
     def _find_terms(
         self, term_logits: torch.Tensor, word_edges: torch.Tensor, threshold: torch.Tensor | float | None
@@ -197,24 +172,27 @@ class JointModel(AbsaModel):
         )
         return {"opinion_spans": spans, "opinion_scores": scores}
 
-    def _read_implicit(
-        self, states: torch.Tensor, sentences: torch.Tensor | None, word_edges: torch.Tensor, targets: JointTargets
-    ) -> tuple[Tensors, torch.Tensor | None, torch.Tensor | float]:
-        """Return the output's fields for opinions that name no term, their stretches `(stretches, 3)` and the loss."""
-        config = self.config
-        if sentences is None or not config.finds_implicit_opinions:
-            return {}, None, 0.0
-        if not config.finds_opinions:
-            word_edges = torch.zeros_like(word_edges)  # No span may begin anywhere.
-        features, tag_logits = self.implicit_reader(states)
-        words, word_scores = best_spans(
-            tag_logits.detach(), word_edges, config.implicit_words_threshold, config.max_span_tokens
-        )
-        stretches = torch.cat([sentences, words])
-        detection_logits, logits = self.implicit_reader.judge(features, stretches)
-        scores = torch.cat([detection_logits[: len(sentences)].detach().sigmoid(), word_scores])
-        fields = {"implicit_spans": words, "implicit_scores": scores, "implicit_logits": logits}
-        return fields, stretches, targets.implicit_loss(tag_logits, detection_logits, logits)
+    def _judge_categories(
+        self,
+        input_ids: torch.Tensor,
+        states: torch.Tensor,
+        mask: torch.Tensor,
+        terms: torch.Tensor,
+        category_vectors: torch.Tensor | None,
+    ) -> Tensors:
+        """Return the category fields of the output. There are none if no category is asked about."""
+        if category_vectors is None:
+            return {}
+        embeddings = self.get_input_embeddings()(input_ids)
+        with onednn_linear(self):
+            logits = self.category_reader(embeddings, states, mask, category_vectors)
+        rows, firsts, ends = terms.unbind(dim=1)
+        link_logits = span_means(logits.links, rows, signed_offsets(firsts, ends, mask.shape[1]))
+        return {
+            "category_detection_logits": logits.detection,
+            "category_logits": logits.sentiment,
+            "tie_logits": link_logits,
+        }
 
     def encode_categories(self, category_ids: torch.Tensor, category_mask: torch.Tensor) -> torch.Tensor:
         """Return the vector that the category reader compares tokens with, for each category, `(categories, width)`."""
@@ -226,8 +204,7 @@ class JointModel(AbsaModel):
             mean_state = (states * is_word).sum(dim=1) / is_word.sum(dim=1)
             return torch.cat(self.category_reader.views(mean_embedding, mean_state), dim=-1)
 
-        batch_tokens = _CATEGORY_BATCH_TOKENS if self.device.type == "cpu" else token_budget(self.device)
-        return map_by_length(encode, category_ids, category_mask, batch_tokens)
+        return map_by_length(encode, category_ids, category_mask, _CATEGORY_BATCH_TOKENS)
 
     @torch.no_grad()
     def cached_category_vectors(self, texts: Sequence[str]) -> torch.Tensor:
@@ -247,22 +224,6 @@ class JointModel(AbsaModel):
         super()._init_weights(module)
         if isinstance(module, CategoryReader):
             module.reset_parameters()
-
-
-def _category_fields(
-    logits: CategoryLogits, terms: torch.Tensor, sentences: torch.Tensor | None, stretches: torch.Tensor | None
-) -> Tensors:
-    """Return the category fields of the output, for the passages and for those spans of them that there are."""
-    fields = {
-        "category_detection_logits": logits.detection,
-        "category_logits": logits.sentiment,
-        "tie_logits": pool_links(logits.links, terms),
-    }
-    if sentences is not None:
-        fields["sentence_category_logits"] = pool_sentences(logits.evidence.detach(), sentences)
-    if stretches is not None:
-        fields["implicit_link_logits"] = pool_links(logits.links, stretches)
-    return fields
 
 
 def _without_special_tokens(mask: torch.Tensor) -> torch.Tensor:

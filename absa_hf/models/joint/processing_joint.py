@@ -1,7 +1,6 @@
 """The processor of the one-pass model."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +16,17 @@ from ...core.processing_absa import AbsaProcessor
 from ...core.records import Aspect, Record, predicted_record, span_of
 from ...core.tensors import Tensors, padded, token_tensors, with_special_tokens
 from ...core.terms import term_labels
-from ...core.words import Span
-from .category_decoding import CategoryDecoder, FoundCategory, link_categories
 from .category_texts import category_text
 from .configuration_joint import JointConfig
-from .decoding import AskedPassage, batch_category_texts, decode_terms
-from .implicit_decoding import ImplicitDecoder, Sentence, list_sentences
-from .implicit_labelling import label_implicit
-from .labelling import category_targets, implicit_tensors, label_passages, tag_tensors
+from .decoding import (
+    AskedPassage,
+    FoundCategory,
+    batch_category_texts,
+    decode_categories,
+    decode_terms,
+    link_categories,
+)
+from .labelling import LabelledPassage, category_targets, label_passages, tag_tensors
 from .tagging import without_overlaps
 
 
@@ -32,7 +34,6 @@ class PassagePrediction(NamedTuple):
     """What the model found in one passage."""
 
     terms: list[Aspect]
-    implicit_opinions: list[Aspect]
     categories: list[FoundCategory]
 
 
@@ -80,86 +81,53 @@ class JointProcessor(AbsaProcessor[JointConfig, AskedPassage, PassagePrediction]
         return chunks
 
     def collate(self, chunks: Sequence[AskedPassage]) -> Tensors:
-        passages = [asked.passage for asked in chunks]
-        inputs = self._passage_tensors(passages)
+        inputs = self._passage_tensors([asked.passage for asked in chunks])
         if texts := batch_category_texts(chunks):
             inputs["category_vectors"] = self.category_vectors(texts)
         if chunks and chunks[0].threshold is not None:
             inputs["threshold"] = torch.tensor(chunks[0].threshold)
-        if self._needs_sentences(chunks):
-            inputs["sentence_spans"] = padded([_sentences_in_row(passage) for passage in passages], 0, trailing=(2,))
         return inputs
 
     def collate_labelled(self, requests: Sequence[Request]) -> Tensors:
-        config = self.config
-        # A blank text has no passages, and is left out.
-        texts = [
-            (request.gold, passages)
-            for request, passages in zip(requests, self._cut_passages(requests), strict=True)
-            if passages and request.gold is not None
-        ]
-        batch = [labelled for gold, passages in texts for labelled in label_passages(passages, gold)]
+        batch: list[LabelledPassage] = []
+        records, passage_counts = [], []
+        for request, passages in zip(requests, self._cut_passages(requests), strict=True):
+            if passages and request.gold is not None:  # A blank text has no passages.
+                batch += label_passages(passages, request.gold)
+                records.append(request.gold)
+                passage_counts.append(len(passages))
         inputs = self._passage_tensors([labelled.passage for labelled in batch])
         inputs |= tag_tensors(batch, inputs)
-        inputs["passage_counts"] = torch.tensor([len(passages) for _, passages in texts], dtype=torch.long)
-
-        stretches = None
-        if config.finds_implicit_opinions and config.implicit_opinions_labelled:
-            by_record = [[label_implicit(passage, gold, config.labels) for passage in cut] for gold, cut in texts]
-            inputs |= implicit_tensors(list(chain.from_iterable(by_record)), inputs)
-            stretches = [[stretch for labelled in record for stretch in labelled.stretches] for record in by_record]
-        if config.finds_categories:
-            inputs |= category_targets([gold for gold, _ in texts], stretches, self.tokenizer, config)
+        if self.config.finds_categories:
+            inputs |= category_targets(records, passage_counts, self.tokenizer, self.config)
         return inputs
 
     def label_tensors(self, records: Sequence[Record]) -> Tensors:
         return term_labels(records, self.config.labels)
 
     def decode(self, chunks: Sequence[AskedPassage], outputs: ModelOutput) -> list[PassagePrediction]:
-        passages = [asked.passage for asked in chunks]
-        terms = decode_terms(passages, outputs, self.config)
-        sentences: list[list[Sentence]] = [[] for _ in chunks]
-        if self._needs_sentences(chunks):
-            sentences = list_sentences(passages)
-        if "implicit_logits" in outputs:
-            implicit_decoder = ImplicitDecoder(outputs, self.config, chunks[0].threshold)
-            for row, passage in enumerate(passages):
-                if passage.spans is None:
-                    kept_terms = _without_overlapping_terms(list(terms[row].values()))
-                    implicit_decoder.add_opinions(row, passage, sentences[row], kept_terms)
-        category_decoder = CategoryDecoder(chunks, outputs, self.config) if "category_logits" in outputs else None
+        terms = decode_terms([asked.passage for asked in chunks], outputs, self.config)
+        categories = decode_categories(chunks, terms, outputs, self.config)
         return [
-            PassagePrediction(
-                list(terms[row].values()),
-                [opinion for sentence in sentences[row] for opinion in sentence.opinions.values()],
-                category_decoder.decode(row, asked, terms[row], sentences[row]) if category_decoder else [],
-            )
-            for row, asked in enumerate(chunks)
+            PassagePrediction(list(passage_terms.values()), passage_categories)
+            for passage_terms, passage_categories in zip(terms, categories, strict=True)
         ]
 
     def assemble(self, request: Request, predictions: Sequence[PassagePrediction]) -> Record:
         aspects = [term for prediction in predictions for term in prediction.terms]
-        opinions = [opinion for prediction in predictions for opinion in prediction.implicit_opinions]
-        categories = [category for prediction in predictions for category in prediction.categories]
         complete, not_mentioned = [], request.not_mentioned
         if request.spans is None:
             aspects = _without_overlapping_terms(aspects)
             complete.append("terms")
         if self.config.finds_opinions:
             complete.append("opinions")
-        if request.categories or opinions:
-            aspects = link_categories(aspects, opinions, categories)
         if request.categories:
+            categories = [category for prediction in predictions for category in prediction.categories]
+            aspects = link_categories(aspects, categories)
             found = {aspect["category"] for aspect in aspects}
             asked = dict.fromkeys([*not_mentioned, *request.categories])
             not_mentioned = [name for name in asked if name not in found]
         return predicted_record(request.text, aspects, not_mentioned, complete)
-
-    def _needs_sentences(self, chunks: Sequence[AskedPassage]) -> bool:
-        """Return whether the model reads sentences, and is asked more of this batch than to judge given terms."""
-        return self.config.reads_sentences and any(
-            asked.passage.spans is None or asked.category_texts for asked in chunks
-        )
 
     def _cut_passages(self, requests: Sequence[Request]) -> list[list[Passage]]:
         # With a margin as long as the longest span, every term lies whole in the window that it begins in.
@@ -180,11 +148,6 @@ class JointProcessor(AbsaProcessor[JointConfig, AskedPassage, PassagePrediction]
             "term_spans": padded(term_spans, 0, trailing=(2,)),
             "search": torch.tensor(search),
         }
-
-
-def _sentences_in_row(passage: Passage) -> list[Span]:
-    """Return the tokens of a passage's sentences in its row, which begins with a special token."""
-    return [(first - passage.first + 1, end - passage.first + 1) for first, end in passage.sentences]
 
 
 def _without_overlapping_terms(terms: Sequence[Aspect]) -> list[Aspect]:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import torch
-from torch.nn import functional
 
 from ...core.category_layers import category_loss
-from ...core.layers import IGNORE, binary_loss
+from ...core.layers import binary_loss
 from .category_reader import pool_passages
 
 _OPINION_WEIGHT = 0.5
@@ -28,10 +27,6 @@ class JointTargets:
         category_labels: A sentiment's index, -1 for not discussed, or -2 for discussed with no single sentiment,
             `(records, categories)`.
         link_labels: Whether each given term belongs to each category, `(terms, categories)`.
-        implicit_tags: Whether the words of an opinion with no term begin and end at each token, `(batch, seq, 2)`.
-        implicit_detection_labels: Whether each of the `sentence_spans` holds an opinion, `(stretches,)`.
-        implicit_labels: Its sentiment, `(stretches,)`.
-        implicit_link_labels: Whether it belongs to each category, `(stretches, categories)`.
     """
 
     term_counts: torch.Tensor | None = None
@@ -42,10 +37,6 @@ class JointTargets:
     category_mask: torch.Tensor | None = None
     category_labels: torch.Tensor | None = None
     link_labels: torch.Tensor | None = None
-    implicit_tags: torch.Tensor | None = None
-    implicit_detection_labels: torch.Tensor | None = None
-    implicit_labels: torch.Tensor | None = None
-    implicit_link_labels: torch.Tensor | None = None
 
     def summed_loss(
         self,
@@ -73,18 +64,4 @@ class JointTargets:
             loss = loss + category_loss(detection_logits, logits, self.category_labels)
         if self.link_labels is not None:
             loss = loss + _LINK_WEIGHT * binary_loss(categories["tie_logits"], self.link_labels)
-        if self.implicit_link_labels is not None:
-            loss = loss + _LINK_WEIGHT * binary_loss(categories["implicit_link_logits"], self.implicit_link_labels)
         return loss
-
-    def implicit_loss(
-        self, tag_logits: torch.Tensor, detection_logits: torch.Tensor, logits: torch.Tensor
-    ) -> torch.Tensor | float:
-        """Return the summed loss for opinions that name no term, given what the `ImplicitReader` predicts."""
-        if self.implicit_tags is None or self.implicit_detection_labels is None or self.implicit_labels is None:
-            return 0.0
-        return (
-            _OPINION_WEIGHT * binary_loss(tag_logits, self.implicit_tags)
-            + binary_loss(detection_logits, self.implicit_detection_labels)
-            + functional.cross_entropy(logits, self.implicit_labels, ignore_index=IGNORE, reduction="sum")
-        )

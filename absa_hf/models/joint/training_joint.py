@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from ...core.categories import NO_ABSENCE, category_names, check_categories, gold_categories, has_absent_categories
 from ...core.configuration_absa import Settings
-from ...core.gold import gold_terms, implicit_aspects
+from ...core.gold import gold_terms
 from ...core.labels import label_settings
 from ...core.records import Record
 from ...core.training_policy import Axis, TrainingPolicy
 from .configuration_joint import JointConfig
-from .implicit_labelling import has_implicit_opinion
 
 logger = logging.getLogger(__name__)
 
@@ -20,15 +19,14 @@ class JointPolicy(TrainingPolicy[JointConfig]):
 
     label_kinds = ("terms", "categories")
     # The heads start from random weights, so they need a higher rate than the pretrained encoder.
-    learning_rates = {"term_tagger": 1e-3, "reader": 1e-3, "implicit_reader": 1e-3, "category_reader": 1e-3}
+    learning_rates = {"term_tagger": 1e-3, "reader": 1e-3, "category_reader": 1e-3}
     joins_sentences = True
 
     def settings_for(self, records: Sequence[Record]) -> Settings:
         """Return the labels and the skills.
 
         Learning to find something takes negative examples. So the model finds terms, opinions or categories only if
-        some records are `complete` for them or, for categories, list some as `not_mentioned`. It finds opinions that
-        name no term only if some records have one, and some have no aspect at all.
+        some records are `complete` for them or, for categories, list some as `not_mentioned`.
         """
         term_sentiments = [term.sentiment for record in records for term in gold_terms(record).values()]
         category_sentiments = [sentiment for record in records for sentiment in gold_categories(record).values()]
@@ -37,10 +35,7 @@ class JointPolicy(TrainingPolicy[JointConfig]):
         finds_categories = bool(categories)
         if any(category_sentiments) and not (judges_terms or finds_categories):
             raise ValueError(NO_ABSENCE)
-        labels_implicit = any(map(has_implicit_opinion, records))
-        implicit_sentiments = [aspect["sentiment"] for record in records for aspect in implicit_aspects(record)]
-        sentiments = [*term_sentiments, *category_sentiments, *(implicit_sentiments if labels_implicit else ())]
-        labels = label_settings(sentiments, "terms")
+        labels = label_settings([*term_sentiments, *category_sentiments], "terms")
 
         # A model that only judges categories answers about all of them by default. For any other, the list only says
         # which categories a `complete` record is a negative example of.
@@ -53,15 +48,11 @@ class JointPolicy(TrainingPolicy[JointConfig]):
             logger.warning(
                 "No record is `complete` for terms, so the model will learn to judge terms but not to find any."
             )
-        has_plain_texts = any("terms" in record["complete"] and not record["aspects"] for record in records)
         return labels | {
             "judges_terms": judges_terms,
             "finds_terms": finds_terms,
             "finds_opinions": any(map(_teaches_opinions, records)),
-            "finds_implicit_opinions": finds_terms and labels_implicit and has_plain_texts,
-            "implicit_opinions_labelled": labels_implicit,
             "finds_categories": finds_categories,
-            "category_context": "sentence",
             "categories": categories,
         }
 
@@ -70,39 +61,24 @@ class JointPolicy(TrainingPolicy[JointConfig]):
 
         Such a skill would otherwise answer with labels that it has never been trained on.
         """
-        taken_from_data = ["implicit_opinions_labelled", "category_context"]
+        taken_from_data = []
         if config.judges_terms:
             taken_from_data.append("categories")
         has_new_labels = not set(derived["id2label"].values()) <= set(config.labels)
         if has_new_labels:
-            taken_from_data += ["finds_categories", "finds_implicit_opinions", "judges_terms"]
+            taken_from_data += ["finds_categories", "judges_terms"]
         if has_new_labels and not derived["judges_terms"]:
             taken_from_data += ["finds_terms", "finds_opinions"]
         return super().adapted_settings(config, derived) | {name: derived[name] for name in taken_from_data}
-
-    def assumptions(self, config: JointConfig, records: Sequence[Record]) -> list[str]:
-        implicit = [aspect for record in records for aspect in implicit_aspects(record)]
-        count = sum(1 for aspect in implicit if aspect["sentiment"] and not aspect.get("category"))
-        if not count or (config.finds_implicit_opinions and config.implicit_opinions_labelled):
-            return []
-        return [
-            f"The opinions that name no term ({count:,}) are not learnt. That takes a model that finds terms, and "
-            "records that are complete for terms, of which some have no aspect at all."
-        ]
 
     def named_axes(self, config: JointConfig) -> dict[str, tuple[Axis, ...]]:
         return {
             "reader.classifier.weight": ("labels",),
             "reader.classifier.bias": ("labels",),
-            "implicit_reader.classifier.weight": ("labels",),
-            "implicit_reader.classifier.bias": ("labels",),
             "category_reader.classifier.weight": ("labels",),
             "category_reader.classifier.bias": ("labels",),
         }
 
 
 def _teaches_opinions(record: Record) -> bool:
-    return "opinions" in record["complete"] and (
-        any(term.opinions for term in gold_terms(record).values())
-        or any(aspect["opinions"] for aspect in implicit_aspects(record))
-    )
+    return "opinions" in record["complete"] and any(term.opinions for term in gold_terms(record).values())

@@ -48,9 +48,7 @@ class MilnetProcessor(AbsaProcessor[MilnetConfig, Document, Record]):
 
     def split(self, requests: Sequence[Request]) -> list[list[Document]]:
         find_segments = sentence_spans if self.config.segments == "sentences" else clause_spans
-        all_spans = [
-            request.segments or find_segments(request.text, self.sentence_language(request)) for request in requests
-        ]
+        all_spans = [request.segments or find_segments(request.text, self.config.language) for request in requests]
         segment_texts = [
             request.text[start:end] for request, spans in zip(requests, all_spans, strict=True) for start, end in spans
         ]

@@ -18,7 +18,7 @@ def fit_thresholds(model: MilnetModel, records: Iterable[RecordLike]) -> list[fl
     """Give the model the thresholds with the best macro-F1 on the records' labelled `segments`, and return them."""
     gold = [gold_record(record) for record in records if record.get("segments")]
     questions = [gold_question(record, model.processor.supported_inputs) for record in gold]
-    answers = AbsaPipeline(model, device=model.device, check_language=False)(questions)
+    answers = AbsaPipeline(model, device=model.device)(questions)
     scores = [score for answer in answers for score in gated_scores(answer["segments"], model.config.gate)]
     labels = [normalize_label(segment.get("sentiment")) for record in gold for segment in record["segments"]]
     model.config.thresholds = best_thresholds(scores, labels)
